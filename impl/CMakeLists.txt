@@ -1,0 +1,22 @@
+find_package(hwy CONFIG REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+
+configure_file(config.hpp.in include/rngcheck/config.hpp)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.cpp reference/*.cpp cpu/*.cpp profiles/*.cpp)
+add_library(rngcheck_impl STATIC ${sources})
+add_library(rngcheck::impl ALIAS rngcheck_impl)
+target_compile_features(rngcheck_impl PUBLIC cxx_std_20)
+target_include_directories(rngcheck_impl
+  PUBLIC include ${CMAKE_CURRENT_BINARY_DIR}/include
+  PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(rngcheck_impl PRIVATE hwy::hwy OpenMP::OpenMP_CXX Threads::Threads)
+
+if(RNGCHECK_HAS_CUDA)
+  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS cuda/*.cu)
+  target_sources(rngcheck_impl PRIVATE ${kernels} cuda/runtime.cpp)
+  target_link_libraries(rngcheck_impl PRIVATE CUDA::cudart_static)
+else()
+  target_sources(rngcheck_impl PRIVATE cuda/runtime_absent.cpp)
+endif()

@@ -1,0 +1,130 @@
+#include "rngcheck/dtype.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+
+#include "rngcheck/text.hpp"
+
+namespace rngcheck {
+namespace {
+
+struct Format {
+  const char* name;
+  int bytes;
+  bool is_signed;
+  /// Stored bits of the significand; 0 for an integer.
+  int fraction_bits = 0;
+
+  int bias() const { return (1 << (8 * bytes - fraction_bits - 2)) - 1; }
+  uint64_t sign_bit() const { return uint64_t{1} << (8 * bytes - 1); }
+  uint64_t infinity() const { return static_cast<uint64_t>(2 * bias() + 1) << fraction_bits; }
+  /// The exponent that sets the spacing at `magnitude`, which stops shrinking at the subnormals.
+  int exponent_at(double magnitude) const { return std::max(std::ilogb(magnitude), 1 - bias()); }
+};
+
+// In the order of DType.
+constexpr std::array<Format, 12> kFormats = {{{"u8", 1, false},
+                                              {"u16", 2, false},
+                                              {"u32", 4, false},
+                                              {"u64", 8, false},
+                                              {"i8", 1, true},
+                                              {"i16", 2, true},
+                                              {"i32", 4, true},
+                                              {"i64", 8, true},
+                                              {"f16", 2, true, 10},
+                                              {"bf16", 2, true, 7},
+                                              {"f32", 4, true, 23},
+                                              {"f64", 8, true, 52}}};
+
+const Format& format_of(DType dtype) { return kFormats.at(static_cast<size_t>(dtype)); }
+
+int64_t sign_extended(const Format& format, uint64_t bits) {
+  const int unused = 64 - 8 * format.bytes;
+  return static_cast<int64_t>(bits << unused) >> unused;
+}
+
+double half_value(uint64_t bits) {
+  const auto magnitude = static_cast<uint32_t>(bits & 0x7fff);
+  double value = std::bit_cast<float>(magnitude << 13 | 0x7f800000);
+  if (magnitude < 0x400) {
+    value = magnitude * 0x1p-24;
+  } else if (magnitude < 0x7c00) {
+    value = std::bit_cast<float>((magnitude << 13) + ((127 - 15) << 23));
+  }
+  return (bits & 0x8000) != 0 ? -value : value;
+}
+
+}  // namespace
+
+std::string to_text(DType dtype) { return format_of(dtype).name; }
+
+DType parse_dtype(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Format& format : kFormats) {
+    if (name == format.name) return static_cast<DType>(names.size());
+    names.emplace_back(format.name);
+  }
+  refuse_unknown("dtype", name, names);
+}
+
+int size_of(DType dtype) { return format_of(dtype).bytes; }
+
+bool is_float(DType dtype) { return format_of(dtype).fraction_bits > 0; }
+
+double value_of(DType dtype, uint64_t bits) {
+  switch (dtype) {
+    case DType::f16:
+      return half_value(bits);
+    case DType::bf16:
+      return std::bit_cast<float>(static_cast<uint32_t>(bits << 16));
+    case DType::f32:
+      return std::bit_cast<float>(static_cast<uint32_t>(bits));
+    case DType::f64:
+      return std::bit_cast<double>(bits);
+    default:
+      const Format& format = format_of(dtype);
+      return format.is_signed ? static_cast<double>(sign_extended(format, bits))
+                              : static_cast<double>(bits);
+  }
+}
+
+uint64_t bits_of(DType dtype, double value) {
+  const Format& format = format_of(dtype);
+  if (!is_float(dtype)) {
+    const uint64_t wide = value < 0 ? static_cast<uint64_t>(static_cast<int64_t>(value))
+                                    : static_cast<uint64_t>(value);
+    return wide & (2 * format.sign_bit() - 1);
+  }
+  if (std::isnan(value)) return format.sign_bit() - 1;
+  const uint64_t sign = std::signbit(value) ? format.sign_bit() : 0;
+  if (std::isinf(value)) return sign | format.infinity();
+  const int exponent = format.exponent_at(std::abs(value));
+  // A significand that rounds up to the next power of two carries into the exponent field.
+  const auto significand = static_cast<uint64_t>(
+      std::rint(std::ldexp(std::abs(value), format.fraction_bits - exponent)));
+  const auto field = static_cast<uint64_t>(exponent + format.bias() - 1) << format.fraction_bits;
+  return sign | std::min(field + significand, format.infinity());
+}
+
+double spacing_at(DType dtype, double value) {
+  if (!is_float(dtype) || !std::isfinite(value)) return 0;
+  const Format& format = format_of(dtype);
+  return std::ldexp(1.0, format.exponent_at(std::abs(value)) - format.fraction_bits);
+}
+
+std::string element_text(DType dtype, uint64_t bits) {
+  const Format& format = format_of(dtype);
+  if (!is_float(dtype)) {
+    return format.is_signed ? to_text(sign_extended(format, bits)) : to_text(bits);
+  }
+  const double value = value_of(dtype, bits);
+  if (dtype == DType::f64) return to_text(value);
+  std::array<char, 32> digits{};
+  return {digits.data(),
+          std::to_chars(digits.begin(), digits.end(), static_cast<float>(value)).ptr};
+}
+
+}  // namespace rngcheck

@@ -1,0 +1,171 @@
+#include "rngcheck/profile.hpp"
+
+#include <algorithm>
+
+#include "rngcheck/cuda.hpp"
+#include "rngcheck/text.hpp"
+
+namespace rngcheck {
+namespace {
+
+void validate_operands(const OpInfo& op, const Request& request, const Operands& operands) {
+  validate_output(operands.out, "the output");
+  if (operands.out.dtype != request.dtype || operands.out.size() != request.n) {
+    refuse("the output must have ", request.n, " elements of ", request.dtype, ", not ",
+           operands.out.size(), " of ", operands.out.dtype);
+  }
+  if (op.takes_input() != operands.input.has_value() || (operands.mask && !op.takes_input())) {
+    refuse(op.name, op.takes_input() ? " needs an input" : " takes no input and makes no mask");
+  }
+  if (operands.input) {
+    validate_input(*operands.input, "the input");
+    validate_alike(*operands.input, "the input", operands.out, "the output");
+    if (operands.input->dtype != request.dtype) {
+      refuse("the input must be ", request.dtype, ", not ", operands.input->dtype);
+    }
+  }
+  if (operands.mask) {
+    validate_output(*operands.mask, "the mask");
+    validate_alike(*operands.mask, "the mask", operands.out, "the output");
+    if (operands.mask->dtype != DType::u8)
+      refuse("the mask must be u8, not ", operands.mask->dtype);
+  }
+}
+
+/// An op without tuned CPU code runs its reference on host tensors.
+Execution settled(const OpInfo& op, Execution execution, Device device) {
+  const Backend backend = select_backend(execution, device);
+  const bool tuned = std::ranges::count(op.backends, Backend::cpu) > 0;
+  execution.backend =
+      backend == Backend::cpu && !tuned && !execution.backend ? Backend::reference : backend;
+  if (device.is_cuda()) cuda::require_device(device.index);
+  return execution;
+}
+
+}  // namespace
+
+Params OpInfo::complete(const Params& params) const {
+  Params all = defaults;
+  for (const auto& [key, value] : params) {
+    if (!defaults.contains(key)) {
+      std::vector<std::string> names;
+      for (const auto& known : defaults) names.push_back(known.first);
+      refuse_unknown(cat("parameter of ", name), key, names);
+    }
+    all[key] = value;
+  }
+  return all;
+}
+
+Law OpInfo::law(const Params& params) const {
+  const auto real = [&](const char* key) { return real_param(params, key); };
+  if (name == "bits") return Bits{};
+  if (name == "uniform") return Uniform{real("low"), real("high")};
+  if (name == "normal") return Normal{real("mean"), real("std")};
+  if (name == "exponential") return Exponential{real("rate")};
+  if (name == "truncated-normal") {
+    return TruncatedNormal{real("mean"), real("std"), real("low"), real("high")};
+  }
+  if (name == "bernoulli") return Bernoulli{real("p")};
+  if (name == "dropout") return Dropout{real("p")};
+  if (name == "randint")
+    return Randint{integer_param(params, "low"), integer_param(params, "high")};
+  throw Error(cat("op ", name, " has no law"));
+}
+
+void ProfileGenerator::seed(uint64_t seed, uint64_t subsequence) {
+  if (subsequence != 0 && !profile_.has_subsequences) {
+    refuse(profile_.name, " has no subsequences, so it cannot start at subsequence ", subsequence);
+  }
+  reseed(seed, subsequence);
+}
+
+uint64_t ProfileGenerator::offset() const { refuse(profile_.name, " has no offset"); }
+
+void ProfileGenerator::seek(uint64_t offset) {
+  refuse(profile_.name, " has no offset, so it cannot start at offset ", offset);
+}
+
+uint64_t ProfileGenerator::advance(const Request& request) const {
+  return advance_of(completed(request));
+}
+
+uint64_t ProfileGenerator::advance_of(const Request& /*request*/) const {
+  refuse(profile_.name, " has no offset");
+}
+
+void ProfileGenerator::draw(const Request& request, const Operands& operands,
+                            const Execution& execution) {
+  const OpInfo& op = profile_.op(request.op, request.dtype);
+  validate_operands(op, request, operands);
+  const Execution chosen = settled(op, execution, operands.out.device);
+  const auto call = begin(request, *chosen.backend);
+  call->write(0, operands, chosen);
+  call->finish();
+}
+
+std::unique_ptr<Call> ProfileGenerator::begin(const Request& request, Backend backend) {
+  const OpInfo& op = profile_.op(request.op, request.dtype);
+  if (std::ranges::count(op.backends, backend) == 0) {
+    refuse(profile_.name, " has no ", backend, " back end for ", op.name, " in ", op.dtype,
+           "; use ", join(op.backends, " or "));
+  }
+  return start(completed(request));
+}
+
+void ProfileGenerator::backward(const Request& request, const Operands& operands,
+                                const Execution& execution) const {
+  const OpInfo& op = profile_.op(request.op, request.dtype);
+  validate_operands(op, request, operands);
+  if (!operands.mask) refuse("a backward pass needs dropout's mask");
+  run_backward(completed(request), operands, settled(op, execution, operands.out.device));
+}
+
+void ProfileGenerator::run_backward(const Request& request, const Operands& /*operands*/,
+                                    const Execution& /*execution*/) const {
+  refuse(profile_.name, " has no backward pass for ", request.op);
+}
+
+Request ProfileGenerator::completed(const Request& request) const {
+  element_count({&request.n, 1});
+  return {request.op, request.dtype, request.n,
+          profile_.op(request.op, request.dtype).complete(request.params)};
+}
+
+const OpInfo& Profile::op(std::string_view op_name, DType dtype) const {
+  std::vector<std::string> names;
+  std::vector<DType> dtypes;
+  for (const OpInfo& info : ops) {
+    if (info.name == op_name && info.dtype == dtype) return info;
+  }
+  for (const OpInfo& info : ops) {
+    if (info.name == op_name) dtypes.push_back(info.dtype);
+    if (std::ranges::count(names, info.name) == 0) names.push_back(info.name);
+  }
+  if (dtypes.empty()) refuse_unknown(cat(name, " op"), op_name, names);
+  refuse(name, " has no ", op_name, " in ", dtype, "; use one of ", join(dtypes));
+}
+
+std::unique_ptr<ProfileGenerator> Profile::make_generator(const GeneratorOptions& options) const {
+  GeneratorOptions chosen = options;
+  if (needs_geometry && !chosen.geometry) {
+    if (cuda::device_count() == 0) {
+      refuse(name,
+             " depends on the GPU and none is present; give --gpu NAME, or --sm-count and "
+             "--threads-per-sm");
+    }
+    chosen.geometry = cuda::geometry(0);
+  }
+  if (chosen.geometry) validate(*chosen.geometry);
+  return factory(*this, chosen);
+}
+
+const Profile& find_profile(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Profile& profile : profiles()) {
+    if (name == names.emplace_back(profile.name)) return profile;
+  }
+  refuse_unknown("profile", name, names);
+}
+
+}  // namespace rngcheck

@@ -1,0 +1,95 @@
+#include "rngcheck/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+namespace rngcheck {
+namespace {
+
+size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j < row.size(); ++j) {
+      const size_t substituted = diagonal + (letter == to[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({substituted, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+std::optional<uint64_t> read_unsigned(std::string_view text) {
+  const bool hex = text.starts_with("0x") || text.starts_with("0X");
+  if (hex) text.remove_prefix(2);
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, hex ? 16 : 10);
+  if (error != std::errc{} || end != text.end()) return std::nullopt;
+  return value;
+}
+
+}  // namespace
+
+std::string to_text(double value) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr};
+}
+
+void refuse_unknown(std::string_view kind, std::string_view name,
+                    const std::vector<std::string>& known) {
+  constexpr size_t kMostListed = 20;
+  std::string message = cat("unknown ", kind, " '", name, "'");
+  if (known.empty()) refuse(message, "; there are none");
+  const auto nearest = std::ranges::min_element(
+      known, {}, [&](const std::string& candidate) { return edit_distance(name, candidate); });
+  message += cat("; did you mean '", *nearest, "'?");
+  if (known.size() > 1 && known.size() <= kMostListed) message += cat(" Choices: ", join(known));
+  refuse(message);
+}
+
+std::string to_hex(uint64_t value, int bytes) {
+  std::string digits(2 * bytes, '0');
+  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit, value >>= 4) {
+    *digit = "0123456789abcdef"[value & 15];
+  }
+  return digits;
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
+    end = text.find(separator);
+    parts.emplace_back(text.substr(0, end));
+  }
+  return parts;
+}
+
+uint64_t parse_unsigned(std::string_view text, std::string_view what) {
+  if (const auto value = read_unsigned(text)) return *value;
+  refuse(what, " must be a whole number from 0 to 2^64 - 1, decimal or 0x hex, not '", text, "'");
+}
+
+int64_t parse_integer(std::string_view text, std::string_view what, int64_t least, int64_t most) {
+  const bool negative = text.starts_with('-');
+  if (const auto magnitude = read_unsigned(text.substr(negative ? 1 : 0))) {
+    const __int128_t value = negative ? -__int128_t{*magnitude} : __int128_t{*magnitude};
+    if (value >= least && value <= most) return static_cast<int64_t>(value);
+  }
+  refuse(what, " must be a whole number from ", least, " to ", most, ", not '", text, "'");
+}
+
+double parse_real(std::string_view text, std::string_view what) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || end != text.end() || std::isnan(value)) {
+    refuse(what, " must be a number that f64 can hold, such as 0.25 or 1e-3, not '", text, "'");
+  }
+  return value;
+}
+
+}  // namespace rngcheck

@@ -1,0 +1,32 @@
+// rngcheck/cuda.hpp in a build without CUDA.
+#include "rngcheck/cuda.hpp"
+#include "rngcheck/error.hpp"
+
+namespace rngcheck::cuda {
+namespace {
+
+constexpr const char* kWhy = "no GPU: rngcheck was built without nvcc";
+
+[[noreturn]] void unavailable() { throw Unavailable(kWhy); }
+
+}  // namespace
+
+int device_count() { return 0; }
+std::optional<std::string> why_unavailable() { return kWhy; }
+void require_device(int) { unavailable(); }
+std::string device_name(int) { unavailable(); }
+GpuGeometry geometry(int) { unavailable(); }
+size_t free_memory(int) { unavailable(); }
+Handle allocate(size_t, int) { unavailable(); }
+Handle make_stream(int) { unavailable(); }
+void copy(void*, const void*, size_t, void*) { unavailable(); }
+void fill_bytes(void*, int, size_t, void*) { unavailable(); }
+void delay(void*, std::chrono::milliseconds) { unavailable(); }
+void synchronize(void*) { unavailable(); }
+void synchronize_device(int) { unavailable(); }
+bool is_capturing(void*) { unavailable(); }
+Handle capture(void*, const std::function<void()>&) { unavailable(); }
+void replay(const Handle&, void*) { unavailable(); }
+double time_seconds(void*, const std::function<void()>&) { unavailable(); }
+
+}  // namespace rngcheck::cuda

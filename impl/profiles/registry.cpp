@@ -1,0 +1,12 @@
+#include "rngcheck/profile.hpp"
+
+namespace rngcheck {
+
+const std::vector<Profile>& profiles() {
+  static const std::vector<Profile> all = {
+      // One line a profile.
+  };
+  return all;
+}
+
+}  // namespace rngcheck

@@ -1,0 +1,27 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+include(GoogleTest)
+
+# Test code waits for the compiler far longer than it runs.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O1>")
+
+add_library(rngcheck_test_support STATIC support/property.cpp support/buffers.cpp)
+target_include_directories(rngcheck_test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(rngcheck_test_support PUBLIC RNGCHECK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(rngcheck_test_support PUBLIC rngcheck::impl GTest::gtest GTest::gmock rapidcheck)
+
+# One program from the sources of a folder. A test with "Gpu" in its name gets the label gpu.
+function(rngcheck_add_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(RNGCHECK_HAS_CUDA)
+    file(GLOB kernels CONFIGURE_DEPENDS ${folder}/*.cu)
+  endif()
+  add_executable(${folder}_tests ${sources} ${kernels})
+  target_link_libraries(${folder}_tests PRIVATE rngcheck_test_support ${ARGN})
+  set(options NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${folder}_tests ${options} TEST_FILTER "-*Gpu*" PROPERTIES LABELS cpu)
+  gtest_discover_tests(${folder}_tests ${options} TEST_FILTER "*Gpu*" PROPERTIES LABELS gpu)
+endfunction()
+
+rngcheck_add_tests(library GTest::gtest_main hwy::hwy)
