@@ -1,3 +1,4 @@
+#include "impl/profiles/portable.hpp"
 #include "rngcheck/profile.hpp"
 
 namespace rngcheck {
@@ -5,6 +6,7 @@ namespace rngcheck {
 const std::vector<Profile>& profiles() {
   static const std::vector<Profile> all = {
       // One line a profile.
+      detail::portable_profile(),
   };
   return all;
 }

@@ -1,0 +1,188 @@
+#include "impl/cpu/portable.hpp"
+
+#include <omp.h>
+
+#include "impl/core/float_environment.hpp"
+#include "impl/cpu/chunks.hpp"
+#include "rngcheck/text.hpp"
+
+namespace rngcheck::cpu {
+namespace {
+
+/// A thread with less than this to do costs more than it saves.
+constexpr int64_t kLeastPerThread = 1 << 15;
+constexpr int kMostWordsPerElement = 4;
+
+/// One thread's consecutive chunks of a call.
+struct Share {
+  int64_t begin;
+  int64_t end;
+
+  template <class Visit>
+  void for_each_chunk(Visit visit) const {
+    for (int64_t first = begin; first < end; first += kChunkSize) {
+      visit(Chunk{first, std::min(kChunkSize, end - first)});
+    }
+  }
+};
+
+template <class Work>
+void share_out(int64_t n, int workers, Work work) {
+  const int most = workers > 0 ? workers : omp_get_max_threads();
+  const int threads = static_cast<int>(std::min<int64_t>(most, n / kLeastPerThread));
+  if (threads <= 1) return work(Share{0, n});
+#pragma omp parallel num_threads(threads)
+  {
+    const detail::DefaultFloatEnvironment environment;
+    const int64_t each = (n / omp_get_num_threads() / kChunkSize + 1) * kChunkSize;
+    const int64_t begin = each * omp_get_thread_num();
+    work(Share{begin, std::min(n, begin + each)});
+  }
+}
+
+class ChunkWords {
+ public:
+  ChunkWords(Position start, int per_element) : start_(start), per_element_(per_element) {}
+
+  const uint32_t* of(Chunk chunk) {
+    Position at = start_;
+    at.offset += static_cast<uint64_t>(chunk.first) * per_element_;
+    generate_words(at, chunk.padded() * per_element_, words_);
+    return words_;
+  }
+
+ private:
+  Position start_;
+  int per_element_;
+  alignas(64) uint32_t words_[kChunkSize * kMostWordsPerElement + kCountMultiple];
+};
+
+/// A ChunkView that shows f16 and bf16 as f32, and any other dtype as it is.
+class WorkingView {
+ public:
+  explicit WorkingView(const Tensor& tensor)
+      : view_(tensor), dtype_(tensor.dtype), is_half_(size_of(dtype_) == 2) {}
+
+  DType dtype() const { return is_half_ ? DType::f32 : dtype_; }
+
+  const void* read(Chunk chunk) {
+    const void* const elements = view_.read(chunk);
+    if (!is_half_) return elements;
+    widen(dtype_, static_cast<const uint16_t*>(elements), chunk.count, floats_);
+    return floats_;
+  }
+
+  template <class Produce>
+  void write(Chunk chunk, Rounding rounding, Produce produce) {
+    if (!is_half_) return view_.write(chunk, produce);
+    produce(floats_);
+    view_.write(chunk, [&](void* halves) {
+      narrow(dtype_, rounding, floats_, chunk.count, static_cast<uint16_t*>(halves));
+    });
+  }
+
+  /// Calls `visit` with the chunk as an array of float or of double.
+  template <class Visit>
+  void visit_reals(Chunk chunk, Visit visit) {
+    if (dtype_ == DType::f64) return visit(static_cast<const double*>(read(chunk)));
+    visit(static_cast<const float*>(read(chunk)));
+  }
+
+ private:
+  ChunkView view_;
+  DType dtype_;
+  bool is_half_;
+  alignas(64) float floats_[kChunkSize];
+};
+
+void write_scaled(WorkingView& out, WorkingView& input, Chunk chunk, const void* kept,
+                  double scale) {
+  out.write(chunk, Rounding::nearest, [&](void* values) {
+    scale_kept(out.dtype(), input.read(chunk), static_cast<const uint8_t*>(kept), scale,
+               chunk.count, values);
+  });
+}
+
+}  // namespace
+
+void portable_fill(const Tensor& out, const detail::FillPlan& plan, Position start, int workers) {
+  const Rounding rounding = std::visit(
+      []<class Transform>(const Transform&) {
+        return detail::kRoundsDown<Transform> ? Rounding::down : Rounding::nearest;
+      },
+      plan);
+  share_out(out.size(), workers, [&](Share share) {
+    ChunkWords words(start, detail::words_per_element(plan));
+    WorkingView view(out);
+    share.for_each_chunk([&](Chunk chunk) {
+      view.write(chunk, rounding, [&](void* values) {
+        transform_words(plan, words.of(chunk), chunk.padded(), values);
+      });
+    });
+  });
+}
+
+void portable_bernoulli(const Tensor& out, const Tensor& p, Position start, int workers) {
+  share_out(out.size(), workers, [&](Share share) {
+    ChunkWords words(start, 1);
+    WorkingView chances(p);
+    ChunkView view(out);
+    share.for_each_chunk([&](Chunk chunk) {
+      const uint32_t* const word = words.of(chunk);
+      chances.visit_reals(chunk, [&](const auto* chance) {
+        view.write(chunk, [&](void* flags) {
+          std::transform(
+              chance, chance + chunk.count, word, static_cast<uint8_t*>(flags),
+              [](auto one, uint32_t w) { return detail::BernoulliTransform::of(one)(w); });
+        });
+      });
+    });
+  });
+}
+
+void portable_dropout(const Tensor& out, const std::optional<Tensor>& mask, const Tensor& input,
+                      const detail::DropoutPlan& plan, Position start, int workers) {
+  const detail::FillPlan drops = plan.drops;
+  share_out(out.size(), workers, [&](Share share) {
+    ChunkWords words(start, 1);
+    WorkingView from(input);
+    WorkingView to(out);
+    std::optional<ChunkView> mask_view;
+    if (mask) mask_view.emplace(*mask);
+    alignas(64) uint8_t kept[kChunkSize] = {};
+    share.for_each_chunk([&](Chunk chunk) {
+      transform_words(drops, words.of(chunk), chunk.padded(), kept);
+      for (uint8_t& flag : kept) flag ^= 1;
+      write_scaled(to, from, chunk, kept, plan.scale);
+      if (mask)
+        mask_view->write(chunk, [&](void* flags) { std::memcpy(flags, kept, chunk.count); });
+    });
+  });
+}
+
+void portable_dropout_backward(const Tensor& out, const Tensor& mask, const Tensor& gradient,
+                               double scale, int workers) {
+  share_out(out.size(), workers, [&](Share share) {
+    ChunkView kept(mask);
+    WorkingView from(gradient);
+    WorkingView to(out);
+    share.for_each_chunk(
+        [&](Chunk chunk) { write_scaled(to, from, chunk, kept.read(chunk), scale); });
+  });
+}
+
+void validate_probabilities(const Tensor& p) {
+  WorkingView view(p);
+  Share{0, p.size()}.for_each_chunk([&](Chunk chunk) {
+    view.visit_reals(chunk, [&](const auto* values) {
+      for (int64_t i = 0; i < chunk.count; ++i) {
+        const double value = values[i];
+        if (!(value >= 0 && value <= 1)) {
+          refuse("p must be from 0 to 1, not ", value, " at element ", chunk.first + i);
+        }
+      }
+    });
+  });
+}
+
+}  // namespace rngcheck::cpu

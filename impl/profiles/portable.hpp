@@ -1,0 +1,9 @@
+#pragma once
+
+#include "rngcheck/profile.hpp"
+
+namespace rngcheck::detail {
+
+Profile portable_profile();
+
+}  // namespace rngcheck::detail

@@ -1,0 +1,19 @@
+// The `portable` stream, one element at a time. The arguments have been checked.
+#pragma once
+
+#include <optional>
+
+#include "rngcheck/generator.hpp"
+#include "rngcheck/law.hpp"
+#include "rngcheck/tensor.hpp"
+
+namespace rngcheck::reference {
+
+void portable_fill(const Tensor& out, const Law& law, Position start);
+void portable_bernoulli(const Tensor& out, const Tensor& p, Position start);
+void portable_dropout(const Tensor& out, const std::optional<Tensor>& mask, const Tensor& input,
+                      Dropout law, Position start);
+void portable_dropout_backward(const Tensor& out, const Tensor& mask, const Tensor& gradient,
+                               Dropout law);
+
+}  // namespace rngcheck::reference
