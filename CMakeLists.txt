@@ -16,6 +16,7 @@ endif()
 include(tools/cmake/Toolchain.cmake)
 
 add_subdirectory(impl)
+add_subdirectory(contracts)
 
 if(RNGCHECK_TESTS)
   enable_testing()

@@ -40,6 +40,12 @@ std::string to_text(double value) {
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr};
 }
 
+std::string rounded(double value, int digits) {
+  std::array<char, 32> text{};
+  return {text.data(),
+          std::to_chars(text.begin(), text.end(), value, std::chars_format::general, digits).ptr};
+}
+
 void refuse_unknown(std::string_view kind, std::string_view name,
                     const std::vector<std::string>& known) {
   constexpr size_t kMostListed = 20;

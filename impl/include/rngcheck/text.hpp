@@ -39,6 +39,9 @@ std::string join(const auto& items, std::string_view separator = ", ") {
 [[noreturn]] void refuse_unknown(std::string_view kind, std::string_view name,
                                  const std::vector<std::string>& known);
 
+/// `value` to a few significant digits, for a message.
+std::string rounded(double value, int digits = 3);
+
 /// Lower-case digits, zero-padded to `bytes`, without a prefix.
 std::string to_hex(uint64_t value, int bytes);
 

@@ -1,0 +1,116 @@
+#include "contracts/rig.hpp"
+
+#include <atomic>
+
+#include "contracts/pulse.hpp"
+#include "rngcheck/cuda.hpp"
+#include "rngcheck/text.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+/// A slow but sound kernel must not be taken for a hung one.
+double extra_seconds(Backend backend, const Trial& trial) {
+  constexpr double kPerElement = 2e-7;
+  constexpr double kLoadingGpuCode = 10;
+  static constinit std::atomic<bool> gpu_code_loaded = false;
+  const bool loading = backend == Backend::cuda && !gpu_code_loaded.exchange(true);
+  return kPerElement * static_cast<double>(trial.size()) + (loading ? kLoadingGpuCode : 0);
+}
+
+}  // namespace
+
+Rig::Rig(Target target, Trial trial) : target_(target), trial_(std::move(trial)), call_(trial_) {
+  if (target_.backend == Backend::cuda) {
+    if (const auto why = cuda::why_unavailable()) throw NeedsGpu(*why);
+    stream_ = cuda::make_stream(0);
+  }
+  call_.experiment = {};
+  const Signature signature = target_.subject.signature(trial_);
+  for (const Operand& operand : signature.inputs) {
+    input_slots_.push_back(make_slot(operand));
+    input_tensors_.push_back(input_slots_.back()->tensor());
+    inputs_.emplace_back(operand);
+  }
+  for (const Operand& operand : signature.outputs) {
+    const bool shared = trial_.placement.in_place && output_slots_.empty() && !inputs_.empty();
+    output_slots_.push_back(shared ? input_slots_.front() : make_slot(operand));
+    output_tensors_.push_back(output_slots_.back()->tensor());
+  }
+  target_.subject.make_inputs(trial_, inputs_);
+  for (size_t i = 0; i < inputs_.size(); ++i) input_slots_[i]->write(inputs_[i]);
+}
+
+std::shared_ptr<Slot> Rig::make_slot(const Operand& operand) const {
+  return std::make_shared<Slot>(operand, trial_.placement, target_.backend, stream());
+}
+
+std::unique_ptr<State> Rig::start(std::optional<uint64_t> seed) {
+  call_.seed = seed.value_or(trial_.seed);
+  std::unique_ptr<State> state = target_.subject.make_state(trial_.setting);
+  state->seed(call_.seed, trial_.subsequence);
+  if (trial_.offset != 0) state->seek(trial_.offset);
+  for (const int64_t n : trial_.earlier)
+    Rig(target_, resized(target_.subject, call_, n)).run(*state);
+  return state;
+}
+
+void Rig::run(State& state, uint8_t dirt) {
+  for (const auto& slot : output_slots_) slot->fill(dirt);
+  if (trial_.placement.in_place && !inputs_.empty()) input_slots_.front()->write(inputs_.front());
+  watch([&] { queue(state); });
+}
+
+void Rig::queue(State& state) { target_.subject.run(state, invocation()); }
+
+void Rig::watch(const std::function<void()>& work) {
+  const bool on_gpu = target_.backend == Backend::cuda;
+  // Waiting on both sides leaves work that strays off the stream to the `stream` contract alone.
+  if (on_gpu) cuda::synchronize(stream());
+  const InSubject marker(&call_, extra_seconds(target_.backend, trial_));
+  try {
+    work();
+  } catch (const SubjectFault&) {
+    if (on_gpu) cuda::synchronize_device(0);  // A broken context is the better diagnosis.
+    throw;
+  }
+  if (on_gpu) cuda::synchronize_device(0);
+}
+
+void Rig::poison(uint8_t byte) {
+  for (const auto& slot : output_slots_) slot->fill_with_guards(byte);
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    input_slots_[i]->fill_with_guards(byte);
+    input_slots_[i]->write(inputs_[i]);
+  }
+}
+
+std::vector<Array> Rig::outputs() {
+  std::vector<Array> arrays;
+  arrays.reserve(output_slots_.size());
+  for (const auto& slot : output_slots_) arrays.push_back(slot->read());
+  return arrays;
+}
+
+Invocation Rig::invocation() const {
+  return {trial_, target_.backend, input_tensors_, output_tensors_, stream()};
+}
+
+Outcome evaluate(Target target, const Trial& trial, const std::optional<Bytes>& saved) {
+  Rig rig(target, trial);
+  const auto state = saved ? target.subject.make_state(trial.setting) : rig.start();
+  if (saved) state->restore(*saved);
+  rig.run(*state);
+  Outcome outcome{rig.outputs()};
+  if (target.subject.info.has_offset) outcome.offset_after = state->offset();
+  return outcome;
+}
+
+Trial resized(const Subject& subject, Trial trial, int64_t n) {
+  trial.shape = subject.info.shapes.near(n);
+  trial.earlier.clear();
+  trial.part.reset();
+  return trial;
+}
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,18 @@
+#include "contracts/subjects/builtin.hpp"
+
+#include "contracts/subjects/profile_subject.hpp"
+
+namespace rngcheck::contracts {
+
+const Subjects& builtin_subjects() {
+  static const Subjects all = [] {
+    Subjects subjects;
+    for (const Profile& profile : profiles()) {
+      for (const OpInfo& op : profile.ops) subjects.push_back(make_profile_subject(profile, op));
+    }
+    return subjects;
+  }();
+  return all;
+}
+
+}  // namespace rngcheck::contracts

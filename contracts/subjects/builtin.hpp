@@ -1,0 +1,10 @@
+#pragma once
+
+#include "contracts/subject.hpp"
+
+namespace rngcheck::contracts {
+
+/// Every op of every profile in every dtype, and the operators.
+const Subjects& builtin_subjects();
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,135 @@
+#include "contracts/subjects/profile_subject.hpp"
+
+#include <algorithm>
+
+#include "contracts/slot.hpp"
+#include "contracts/subjects/parts.hpp"
+#include "rngcheck/text.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+/// So small that every edge of a layout comes at a size that is quick to try.
+constexpr GpuGeometry kSmallGpu = {2, 512};
+
+class GeneratorState final : public State {
+ public:
+  explicit GeneratorState(std::unique_ptr<ProfileGenerator> made) : generator(std::move(made)) {}
+
+  void seed(uint64_t seed, uint64_t subsequence) override { generator->seed(seed, subsequence); }
+  uint64_t offset() const override { return generator->offset(); }
+  void seek(uint64_t offset) override { generator->seek(offset); }
+  Bytes save() const override { return generator->save(); }
+  void restore(const Bytes& bytes) override { generator->restore(bytes); }
+  bool move_to_device() override { return generator->move_to_device(Device::cuda()); }
+
+  const std::unique_ptr<ProfileGenerator> generator;
+};
+
+SubjectInfo describe_op(const Profile& profile, const OpInfo& op) {
+  SubjectInfo info{.name = cat(profile.name, ':', op.name, ':', op.dtype), .backends = op.backends};
+  if (std::ranges::count(op.backends, Backend::cpu) > 0) info.sampled = Backend::cpu;
+  info.shapes = {.axes = {{.least = 0}}, .any_rank = true};
+  if (profile.needs_geometry) {
+    info.settings.front().geometry = kSmallGpu;
+    info.edge_setting.geometry = named_geometry("h100");
+  }
+  for (const Params& example : op.examples) {
+    info.settings.push_back({example, info.settings.front().geometry});
+  }
+  info.edge_sizes = op.edge_sizes;
+  info.has_offset = profile.offset_multiple != 0;
+  info.seeks_fast = info.has_offset && profile.seeks_fast;
+  info.has_subsequences = profile.has_subsequences;
+  info.capturable = profile.capturable;
+  info.accepts = {true, true, true, op.takes_input()};
+  info.promises = op.invariances;
+  info.promises.in_place &= op.takes_input();
+  if (op.takes_input()) info.mask_output = 1;
+  info.flaws = op.flaws;
+  if (op.evidence == Evidence::reading_only) info.remark = "unconfirmed: modelled by reading only";
+  return info;
+}
+
+class ProfileSubject final : public Subject {
+ public:
+  ProfileSubject(const Profile& profile, const OpInfo& op)
+      : Subject(describe_op(profile, op)), profile_(profile), op_(op) {}
+
+  Signature signature(const Trial& trial) const override {
+    if (trial.part) return {.outputs = {{"out", op_.dtype, {trial.part->count}}}};
+    Signature signature{.outputs = {{"out", op_.dtype, trial.shape}}};
+    if (op_.takes_input()) {
+      signature.inputs.push_back({"input", op_.dtype, trial.shape});
+      signature.outputs.push_back({"mask", DType::u8, trial.shape});
+    }
+    return signature;
+  }
+
+  std::unique_ptr<State> make_state(const Setting& setting) const override {
+    return std::make_unique<GeneratorState>(profile_.make_generator({setting.geometry}));
+  }
+
+  uint64_t advance(const Trial& trial) const override {
+    return profile_.make_generator({trial.setting.geometry})->advance(request(trial));
+  }
+
+  void run(State& state, const Invocation& call) const override {
+    if (call.trial.part) return run_part(generator_of(state), call);
+    Operands operands{.out = call.outputs[0]};
+    if (op_.takes_input()) {
+      operands.input = call.inputs[0];
+      operands.mask = call.outputs[1];
+    }
+    generator_of(state).draw(request(call.trial), operands, call.execution());
+  }
+
+  void backward(State& state, const Invocation& forward, const Tensor& grad_output,
+                const Tensor& grad_input) const override {
+    generator_of(state).backward(
+        request(forward.trial), {grad_input, grad_output, forward.outputs[1]}, forward.execution());
+  }
+
+  std::optional<Expectation> expectation(const Trial& trial) const override {
+    // An example may switch to a mode that the op's law does not describe, such as inference.
+    for (const auto& [name, value] : trial.setting.params) {
+      constexpr std::array kLawParams = {"low", "high", "mean", "std", "rate", "p"};
+      if (std::ranges::count(kLawParams, name) == 0) return std::nullopt;
+    }
+    return op_.law(op_.complete(trial.setting.params));
+  }
+
+  std::optional<Tolerance> tolerance(const Setting& setting) const override {
+    if (!op_.tolerance) return std::nullopt;
+    return op_.tolerance(op_.complete(setting.params));
+  }
+
+ private:
+  static ProfileGenerator& generator_of(State& state) {
+    return *static_cast<GeneratorState&>(state).generator;
+  }
+
+  Request request(const Trial& trial) const {
+    return {op_.name, op_.dtype, trial.size(), trial.setting.params};
+  }
+
+  void run_part(ProfileGenerator& generator, const Invocation& call) const {
+    auto* next = static_cast<std::byte*>(call.outputs[0].data);
+    stream_part(generator, request(call.trial), *call.trial.part, call.execution(),
+                [&](std::span<const std::byte> bytes) {
+                  copy_bytes(next, bytes.data(), bytes.size(), call.backend, call.stream);
+                  next += bytes.size();
+                });
+  }
+
+  const Profile& profile_;
+  const OpInfo& op_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Subject> make_profile_subject(const Profile& profile, const OpInfo& op) {
+  return std::make_shared<ProfileSubject>(profile, op);
+}
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "contracts/subject.hpp"
+
+namespace rngcheck::contracts {
+
+/// One op of a profile in one dtype, named `profile:op:dtype`.
+std::shared_ptr<const Subject> make_profile_subject(const Profile& profile, const OpInfo& op);
+
+}  // namespace rngcheck::contracts
