@@ -1,3 +1,4 @@
+#include "impl/profiles/curand.hpp"
 #include "impl/profiles/portable.hpp"
 #include "rngcheck/profile.hpp"
 
@@ -7,6 +8,9 @@ const std::vector<Profile>& profiles() {
   static const std::vector<Profile> all = {
       // One line a profile.
       detail::portable_profile(),
+      detail::curand_philox_profile(),
+      detail::curand_xorwow_profile(),
+      detail::curand_mtgp32_profile(),
   };
   return all;
 }
