@@ -86,9 +86,13 @@ class PhiloxLanes {
 
 /// Writes at least `count` blocks as if the counter's low word never carried, which makes parts of
 /// the first rounds the same for all of them.
+#if HWY_COMPILER_GCC_ACTUAL
+// Otherwise GCC finishes one vector's rounds before it starts the next one's.
+__attribute__((optimize("schedule-insns", "sched-pressure")))
+#endif
 HWY_NOINLINE inline void generate_without_carry(Position start, size_t count, uint32_t* words) {
   // Independent vectors, to cover the latency of a multiplication.
-  constexpr size_t kInFlight = 3;
+  constexpr size_t kInFlight = 4;
   const PhiloxLanes::Tag tag;
   const uint64_t first = start.offset / kWordsPerBlock;
   PhiloxLanes::Vector keys[detail::kPhiloxRounds][2];

@@ -11,7 +11,7 @@
 namespace rngcheck::cpu {
 
 /// A step may round its count up to a multiple of this, so arrays must have room for that.
-inline constexpr size_t kCountMultiple = 96;
+inline constexpr size_t kCountMultiple = 128;
 
 enum class Rounding { nearest, down };
 

@@ -128,8 +128,6 @@ OpInfo op(std::string name, DType dtype, Params defaults, std::vector<Params> ex
                       .launch = true,
                       .in_place = info.takes_input(),
                       .split_multiple = two_words ? 2 : 4};
-  // The CPU back end's chunk.
-  info.edge_sizes = {768};
   return info;
 }
 
