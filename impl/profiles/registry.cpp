@@ -1,3 +1,4 @@
+#include "impl/profiles/counter/profiles.hpp"
 #include "impl/profiles/curand.hpp"
 #include "impl/profiles/portable.hpp"
 #include "rngcheck/profile.hpp"
@@ -7,10 +8,11 @@ namespace rngcheck {
 const std::vector<Profile>& profiles() {
   static const std::vector<Profile> all = {
       // One line a profile.
-      detail::portable_profile(),
-      detail::curand_philox_profile(),
-      detail::curand_xorwow_profile(),
-      detail::curand_mtgp32_profile(),
+      detail::portable_profile(),      detail::portable_profile(),
+      detail::torch_cuda_profile(),    detail::paddle_cuda_profile(),
+      detail::curand_philox_profile(), detail::curand_xorwow_profile(),
+      detail::curand_mtgp32_profile(), detail::triton_profile(),
+      detail::jax_profile(),
   };
   return all;
 }

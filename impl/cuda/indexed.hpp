@@ -1,0 +1,12 @@
+#pragma once
+
+#include "impl/core/indexed_spec.hpp"
+#include "rngcheck/tensor.hpp"
+
+namespace rngcheck::cuda {
+
+/// Element `i` of `out` gets the value at index `first + i`.
+void indexed_fill(uint64_t seed, const detail::IndexedTransform& transform, uint64_t first,
+                  const Tensor& out, const Execution& execution);
+
+}  // namespace rngcheck::cuda

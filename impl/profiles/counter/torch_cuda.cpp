@@ -1,0 +1,85 @@
+// docs/profiles/torch-cuda.md
+#include <algorithm>
+
+#include "impl/profiles/counter/launch_policy.hpp"
+#include "impl/profiles/counter/op_infos.hpp"
+#include "impl/profiles/counter/profiles.hpp"
+#include "impl/profiles/counter/torch_cuda_generator.hpp"
+
+namespace rngcheck::detail {
+namespace {
+
+Evidence run_only_in(DType confirmed, DType dtype) {
+  return dtype == confirmed ? Evidence::real_run : Evidence::reading_only;
+}
+
+OpInfo uniform(DType dtype) {
+  OpInfo op = counter_uniform_op(dtype, Evidence::real_run);
+  if (size_of(dtype) == 2) {
+    op.flaws = {{"distribution",
+                 "PyTorch turns every value that rounds up to high into low, which on [0, 1) is "
+                 "one in 4096 in f16 and one in 512 in bf16."}};
+  }
+  return op;
+}
+
+OpInfo exponential(DType dtype) {
+  OpInfo op = counter_op("exponential", dtype, {{"rate", 1.0}}, {{{"rate", 1.5}}},
+                         run_only_in(DType::f32, dtype));
+  // __logf is within 2^-21.41 near 1 and 3 ulp elsewhere, and log within 1 ulp. A product can
+  // double an error in ulps.
+  op.tolerance = [dtype](const Params& params) {
+    if (dtype == DType::f64) return Tolerance{0, 4};
+    return Tolerance{4e-7 / real_param(params, "rate"), dtype == DType::f32 ? 8.0 : 1.0};
+  };
+  return op;
+}
+
+OpInfo randint(DType dtype) {
+  const auto range = [](int64_t low, int64_t high) { return Params{{"low", low}, {"high", high}}; };
+  OpInfo op = counter_op("randint", dtype, range(Randint{}.low, Randint{}.high), {range(-5, 1000)},
+                         run_only_in(DType::i64, dtype));
+  if (dtype == DType::i64) op.examples.push_back(range(0, 1'000'000'000'000));
+  return op;
+}
+
+OpInfo dropout(DType dtype) {
+  OpInfo op = counter_dropout_op(dtype, Evidence::real_run);
+  op.invariances.alignment = false;
+  op.edge_sizes = {4 * kH100Threads - 2};
+  op.flaws = {{"disjoint", size_of(dtype) == 2
+                               ? "With vectors of 8, PyTorch reads two Philox blocks a step and "
+                                 "may reserve one, so the next call reads the second again."
+                               : "With vectors of 2 and more than two elements a thread, PyTorch "
+                                 "reads twice the Philox blocks that it reserves."}};
+  return op;
+}
+
+}  // namespace
+
+Profile torch_cuda_profile() {
+  std::vector<OpInfo> ops;
+  for (const DType dtype : kFloatDTypes) ops.push_back(uniform(dtype));
+  for (const DType dtype : kFloatDTypes)
+    ops.push_back(counter_normal_op(dtype, Evidence::real_run));
+  for (const DType dtype : kFloatDTypes) ops.push_back(exponential(dtype));
+  for (const DType dtype : {DType::u8, DType::f16, DType::bf16, DType::f32, DType::f64}) {
+    ops.push_back(counter_bernoulli_op(dtype, run_only_in(DType::u8, dtype)));
+  }
+  for (const DType dtype : {DType::i32, DType::i64}) ops.push_back(randint(dtype));
+  for (const DType dtype : kFloatDTypes) ops.push_back(dropout(dtype));
+  for (OpInfo& op : ops) {
+    op.invariances.strides = false;
+    op.edge_sizes.insert(op.edge_sizes.end(), {kH100Threads + 1, 4 * kH100Threads,
+                                               4 * kH100Threads + 1, 8 * kH100Threads + 8});
+    std::ranges::sort(op.edge_sizes);
+  }
+  return {.name = "torch-cuda",
+          .summary = "PyTorch 2.11 on a CUDA device",
+          .ops = std::move(ops),
+          .needs_geometry = true,
+          .offset_multiple = 4,
+          .factory = make_torch_cuda_generator};
+}
+
+}  // namespace rngcheck::detail

@@ -1,0 +1,38 @@
+// docs/profiles/triton.md
+#include "impl/profiles/counter/op_infos.hpp"
+#include "impl/profiles/counter/profiles.hpp"
+#include "impl/profiles/counter/settings.hpp"
+#include "impl/profiles/counter/stateless_generator.hpp"
+
+namespace rngcheck::detail {
+namespace {
+
+class TritonGenerator final : public StatelessGenerator {
+ public:
+  using StatelessGenerator::StatelessGenerator;
+
+ private:
+  IndexedTransform transform_of(const Request& request) const override {
+    if (request.op == "bits") return TritonBits{};
+    if (request.op == "uniform") {
+      const Interval interval = interval_setting(request, DType::f32, DType::f32);
+      return TritonUniform{interval.low, interval.span};
+    }
+    const ScaledNormal normal = normal_setting(request, DType::f32);
+    return TritonNormal{normal.mean, normal.std};
+  }
+};
+
+}  // namespace
+
+Profile triton_profile() {
+  OpInfo normal = counter_normal_op(DType::f32, Evidence::real_run);
+  // Logarithm, root and cosine are together within 2^-20.5 relative, and the radius is below 5.7.
+  normal.tolerance = tolerance_in_deviations(4e-6);
+  return stateless_profile<TritonGenerator>(
+      "triton", "tl.randint, tl.rand and tl.randn of Triton 3.6",
+      {counter_op("bits", DType::u32, {}, {}, Evidence::real_run),
+       counter_uniform_op(DType::f32, Evidence::real_run), normal});
+}
+
+}  // namespace rngcheck::detail
