@@ -6,14 +6,19 @@
 namespace rngcheck {
 
 const std::vector<Profile>& profiles() {
+  // clang-format off
   static const std::vector<Profile> all = {
       // One line a profile.
-      detail::portable_profile(),      detail::portable_profile(),
-      detail::torch_cuda_profile(),    detail::paddle_cuda_profile(),
-      detail::curand_philox_profile(), detail::curand_xorwow_profile(),
-      detail::curand_mtgp32_profile(), detail::triton_profile(),
+      detail::portable_profile(),
+      detail::torch_cuda_profile(),
+      detail::paddle_cuda_profile(),
+      detail::curand_philox_profile(),
+      detail::curand_xorwow_profile(),
+      detail::curand_mtgp32_profile(),
+      detail::triton_profile(),
       detail::jax_profile(),
   };
+  // clang-format on
   return all;
 }
 
