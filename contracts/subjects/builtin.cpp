@@ -1,5 +1,6 @@
 #include "contracts/subjects/builtin.hpp"
 
+#include "contracts/subjects/operator_subjects.hpp"
 #include "contracts/subjects/profile_subject.hpp"
 
 namespace rngcheck::contracts {
@@ -10,6 +11,7 @@ const Subjects& builtin_subjects() {
     for (const Profile& profile : profiles()) {
       for (const OpInfo& op : profile.ops) subjects.push_back(make_profile_subject(profile, op));
     }
+    add_operator_subjects(subjects);
     return subjects;
   }();
   return all;

@@ -22,7 +22,7 @@ void refuse_overlap(const std::vector<NamedTensor>& tensors) {
     const int64_t bytes = named.tensor.size() * size_of(named.tensor.dtype);
     if (bytes > 0) extents.push_back({begin, begin + bytes, &named});
   }
-  std::ranges::stable_sort(extents, {}, &Extent::begin);
+  std::ranges::sort(extents, {}, [](const Extent& e) { return std::pair(e.begin, e.owner); });
   Extent furthest;
   Extent furthest_output;
   for (const Extent& extent : extents) {

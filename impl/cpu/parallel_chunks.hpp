@@ -1,7 +1,5 @@
 #pragma once
 
-#include <omp.h>
-
 #include <algorithm>
 #include <cstdint>
 
@@ -12,11 +10,19 @@ namespace rngcheck::cpu {
 template <class Work>
 void for_each_chunk(int64_t n, int64_t chunk, int workers, const Work& work) {
   const int64_t chunks = (n + chunk - 1) / chunk;
-  if (chunks == 0) return;
-  const int64_t threads = std::min<int64_t>(chunks, workers > 0 ? workers : omp_get_max_threads());
-#pragma omp parallel for schedule(static) num_threads(threads) if (threads > 1)
-  for (int64_t index = 0; index < chunks; ++index) {
-    work(index * chunk, std::min(n, (index + 1) * chunk));
+  const auto share = [&] {
+#pragma omp for schedule(static)
+    for (int64_t index = 0; index < chunks; ++index) {
+      work(index * chunk, std::min(n, (index + 1) * chunk));
+    }
+  };
+  if (workers == 0 && chunks > 1) {
+#pragma omp parallel
+    share();
+  } else {
+    const int threads = std::max<int64_t>(std::min<int64_t>(workers, chunks), 1);
+#pragma omp parallel num_threads(threads)
+    share();
   }
 }
 

@@ -6,7 +6,7 @@
 #include "impl/core/curand_constants.hpp"
 #include "impl/core/mtgp32_parameters.hpp"
 #include "impl/cuda/curand_output.cuh"
-#include "rngcheck/cuda.hpp"
+#include "impl/cuda/setup.hpp"
 
 namespace rngcheck::cuda {
 namespace {
@@ -108,7 +108,9 @@ __global__ void __launch_bounds__(kThreads)
 
 /// The streams' states on one device, from which a later call goes on: they cannot jump.
 struct Checkpoint {
-  explicit Checkpoint(int device) : states(allocate(kStreams * kStateWords * 4, device)) {
+  explicit Checkpoint(int device) : states(nullptr, nullptr) {
+    const RelaxedCapture relaxed;
+    states = allocate(kStreams * kStateWords * sizeof(uint32_t), device);
     check(cudaEventCreateWithFlags(&written, cudaEventDisableTiming), "cudaEventCreate");
   }
   ~Checkpoint() { cudaEventDestroy(written); }

@@ -4,8 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "impl/cuda/status.hpp"
-#include "rngcheck/cuda.hpp"
+#include "impl/cuda/setup.hpp"
 
 namespace rngcheck::cuda {
 
@@ -38,16 +37,6 @@ __device__ inline void report(Fault* fault, uint64_t place, int64_t value,
     atomicExch(&fault->locked, 0);
     return;
   }
-}
-
-/// Device memory that holds these bytes by the time it is returned. No caller's stream is used.
-inline Handle upload(const void* bytes, size_t size, int device) {
-  const DeviceScope scope(device);
-  Handle memory = allocate(size, device);
-  const Handle stream = make_stream(device);
-  copy(memory.get(), bytes, size, stream.get());
-  synchronize(stream.get());
-  return memory;
 }
 
 class FaultLog {

@@ -8,6 +8,7 @@
 #include "impl/cpu/integer_list.hpp"
 #include "impl/cuda/fault_log.cuh"
 #include "impl/cuda/grid_loop.cuh"
+#include "impl/cuda/setup.hpp"
 
 namespace rngcheck::cuda {
 namespace {
@@ -203,6 +204,7 @@ class DeviceRouting : public PreparedOperator {
 }  // namespace
 
 std::unique_ptr<PreparedOperator> prepare(const Routing& routing) {
+  const RelaxedCapture relaxed;
   return std::make_unique<DeviceRouting>(routing);
 }
 

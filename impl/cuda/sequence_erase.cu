@@ -9,6 +9,7 @@
 #include "impl/cpu/token_set.hpp"
 #include "impl/cuda/fault_log.cuh"
 #include "impl/cuda/grid_loop.cuh"
+#include "impl/cuda/setup.hpp"
 
 namespace rngcheck::cuda {
 namespace {
@@ -266,6 +267,7 @@ class DeviceErase : public PreparedOperator {
 }  // namespace
 
 std::unique_ptr<PreparedOperator> prepare(const EraseOperands& operands) {
+  const RelaxedCapture relaxed;
   return std::make_unique<DeviceErase>(operands);
 }
 

@@ -168,10 +168,13 @@ TEST(SequenceErase, GpuGraphReadsTheTokensAndOffsetsOfEachReplay) {
   RNGCHECK_NEEDS_GPU();
   const Placed placed({{1, -2, 3, 4}, {{0, 5, 4}}, {1, -2}}, Backend::cuda);
   const Placed later({{}, {{0, 2, 4}}, {3, 9}}, Backend::cuda);
-  const auto prepared = prepare_sequence_erase(placed.operands());
+  std::unique_ptr<PreparedOperator> prepared;
   const cuda::Handle owner = cuda::make_stream(0);
   void* const stream = owner.get();
-  const cuda::Handle graph = cuda::capture(stream, [&] { prepared->run({.stream = stream}); });
+  const cuda::Handle graph = cuda::capture(stream, [&] {
+    prepared = prepare_sequence_erase(placed.operands());
+    prepared->run({.stream = stream});
+  });
   cuda::replay(graph, stream);
   overwrite_on_device(placed.lod[0], later.lod[0], stream);
   cuda::replay(graph, stream);

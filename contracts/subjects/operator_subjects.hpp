@@ -1,0 +1,10 @@
+#pragma once
+
+#include "contracts/subject.hpp"
+
+namespace rngcheck::contracts {
+
+/// Appends `multiplex`, `multiplex-grad` and `sequence-erase`, once for each dtype.
+void add_operator_subjects(Subjects& subjects);
+
+}  // namespace rngcheck::contracts
