@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 include(GoogleTest)
 
 # Test code waits for the compiler far longer than it runs.
@@ -24,4 +25,4 @@ function(rngcheck_add_tests folder)
   gtest_discover_tests(${folder}_tests ${options} TEST_FILTER "*Gpu*" PROPERTIES LABELS gpu)
 endfunction()
 
-rngcheck_add_tests(library GTest::gtest_main hwy::hwy)
+rngcheck_add_tests(library GTest::gtest_main hwy::hwy OpenMP::OpenMP_CXX)
