@@ -162,11 +162,11 @@ def header_text(elementary: list[Table], quantile: list[Table]) -> str:
         lines.append("};\n")
     ends = ", ".join(map(str, QUANTILE_ENDS))
     pieces = ",\n    ".join(map(braced, quantile))
+    pieces_type = f"std::array<std::array<double, {QUANTILE_TERMS}>, {len(quantile)}>"
     lines += [
         "/// Where the pieces of kQuantile meet, in sqrt(w).",
         f"inline constexpr std::array<double, {len(QUANTILE_ENDS)}> kQuantileEnds = {{{ends}}};",
-        f"inline constexpr std::array<std::array<double, {QUANTILE_TERMS}>, {len(quantile)}> "
-        f"kQuantile = {{{{\n    {pieces}}}}};",
+        f"inline constexpr {pieces_type} kQuantile = {{{{\n    {pieces}}}}};",
         "// clang-format on\n\n}  // namespace rngcheck::detail\n",
     ]
     return "\n".join(lines)

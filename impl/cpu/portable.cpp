@@ -11,6 +11,9 @@ namespace {
 
 /// A thread with less than this to do costs more than it saves.
 constexpr int64_t kLeastPerThread = 1 << 15;
+/// A caller may ask for more threads than there are cores, but not for enough to exhaust the
+/// system.
+constexpr int kMostSpareThreads = 64;
 constexpr int kMostWordsPerElement = 4;
 
 /// One thread's consecutive chunks of a call.
@@ -28,7 +31,8 @@ struct Share {
 
 template <class Work>
 void share_out(int64_t n, int workers, Work work) {
-  const int most = workers > 0 ? workers : omp_get_max_threads();
+  const int usual = omp_get_max_threads();
+  const int most = workers > 0 ? std::min(workers, usual + kMostSpareThreads) : usual;
   const int threads = static_cast<int>(std::min<int64_t>(most, n / kLeastPerThread));
   if (threads <= 1) return work(Share{0, n});
 #pragma omp parallel num_threads(threads)
