@@ -1,6 +1,9 @@
 #include "impl/profiles/counter/profiles.hpp"
 #include "impl/profiles/curand.hpp"
+#include "impl/profiles/mxnet.hpp"
+#include "impl/profiles/paddle_cpu.hpp"
 #include "impl/profiles/portable.hpp"
+#include "impl/profiles/torch_cpu.hpp"
 #include "rngcheck/profile.hpp"
 
 namespace rngcheck {
@@ -11,7 +14,11 @@ const std::vector<Profile>& profiles() {
       // One line a profile.
       detail::portable_profile(),
       detail::torch_cuda_profile(),
+      detail::torch_cpu_profile(),
       detail::paddle_cuda_profile(),
+      detail::paddle_cpu_profile(),
+      detail::mxnet_cuda_profile(),
+      detail::mxnet_cpu_profile(),
       detail::curand_philox_profile(),
       detail::curand_xorwow_profile(),
       detail::curand_mtgp32_profile(),
