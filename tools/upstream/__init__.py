@@ -1,0 +1,1 @@
+"""The parts of record_upstream.py: what to record, a module a framework, and the file format."""
