@@ -12,7 +12,7 @@ struct MaskingSink {
   using Value = uint8_t;
   using Real = Working<Element>;
   template <int kWidth>
-  using Input = Pack<Element, kWidth>;
+  using Input = RunBits<Element, kWidth>;
 
   TensorView<Element> input;
   TensorView<Element> out;
@@ -45,15 +45,18 @@ struct MaskingSink {
 
   template <int kWidth>
   __device__ Input<kWidth> load_run(int64_t index) const {
-    return input.template run<kWidth>(index);
+    return input.template load<kWidth>(index);
   }
 
   template <int kWidth>
-  __device__ void put_run(int64_t index, Input<kWidth> run, const Pack<Value, kWidth>& kept) const {
+  __device__ void put_run(int64_t index, Input<kWidth> bits,
+                          const Pack<Value, kWidth>& kept) const {
+    Pack<Element, kWidth> run;
+    memcpy(static_cast<void*>(&run), &bits, sizeof bits);
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) run.at[i] = masked(run.at[i], kept.at[i] != 0);
-    out.template run<kWidth>(index) = run;
-    if (mask.data != nullptr) mask.template run<kWidth>(index) = kept;
+    out.store(index, run);
+    if (mask.data != nullptr) mask.store(index, kept);
   }
 
   __device__ void put(int64_t index, Value kept) const {
@@ -64,9 +67,15 @@ struct MaskingSink {
 
 struct StoredMask {
   TensorView<uint8_t> mask;
+
+  __device__ uint8_t operator()(int64_t index) const { return mask[index]; }
+};
+
+/// The same for a mask without gaps, whose last run may be short.
+struct DenseMask {
+  const uint8_t* mask;
   int64_t count;
 
-  /// The last run may reach past the end.
   __device__ uint8_t operator()(int64_t index) const { return index < count ? mask[index] : 0; }
 };
 
@@ -95,10 +104,16 @@ void grid_dropout(const detail::Grid& grid, const detail::GridDropout& dropout, 
 void apply_mask(const detail::Masking& masking, const Operands& operands,
                 const Execution& execution) {
   const detail::DefaultFloatEnvironment environment;
-  const StoredMask mask{TensorView<uint8_t>(*operands.mask), operands.out.size()};
+  const TensorView<uint8_t> mask(*operands.mask);
   visit_float(operands.out.dtype, [&]<class Element>(Element) {
     const MaskingSink<Element> sink(masking, {.out = operands.out, .input = operands.input});
-    launch_by_index<kWideRun<Element>>(mask, sink, operands.out, execution);
+    if (mask.strides.is_dense()) {
+      launch_by_index<kWideRun<Element>>(DenseMask{mask.data, operands.out.size()}, sink,
+                                         operands.out, execution);
+    } else {
+      launch_tile_kernel<false>(IndexLayout<StoredMask, 1>{{mask}}, sink, 0, operands.out,
+                                execution);
+    }
   });
 }
 

@@ -96,7 +96,7 @@ template <int kWidth, class Lanes, class Sink>
 void launch_spread(const detail::Grid& grid, const Lanes& lanes, const Sink& sink, int64_t first,
                    const Tensor& out, const Execution& execution) {
   if (grid.offset % 4 == 0 && sink.holds_runs(kWidth, first)) {
-    launch_tiles(SpreadLayout<Lanes, kWidth>{grid, lanes}, sink, first, out, execution);
+    launch_tile_kernel<true>(SpreadLayout<Lanes, kWidth>{grid, lanes}, sink, first, out, execution);
   } else {
     launch_tiles(SpreadLayout<Lanes, 1>{grid, lanes}, sink, first, out, execution);
   }

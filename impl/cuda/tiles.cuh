@@ -6,6 +6,9 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
+#include <tuple>
 
 #include "impl/cpu/strides.hpp"
 #include "impl/cuda/elements.cuh"
@@ -21,6 +24,15 @@ inline constexpr int kWideRun = std::min<int>(8, 16 / sizeof(Element));
 struct TileRange {
   int64_t first_row, end_row, first_column, end_column;
 };
+
+/// The widest type of at most `kBytes` that one instruction moves.
+template <int kBytes>
+using Chunk = std::tuple_element_t<std::min<int>(std::countr_zero(unsigned{kBytes}), 4),
+                                   std::tuple<uint8_t, uint16_t, uint32_t, uint2, uint4>>;
+
+/// A run as plain integers. The compiler would move a Pack of 16-bit floats one at a time.
+template <class Element, int kWidth, int kBytes = sizeof(Element) * kWidth>
+using RunBits = Pack<Chunk<kBytes>, (kBytes + 15) / 16>;
 
 /// A tensor as a kernel sees it.
 template <class Element>
@@ -40,9 +52,19 @@ struct TensorView {
 
   __device__ Element& operator[](int64_t index) const { return data[strides.position(index)]; }
 
+  // These two need `holds_runs`.
   template <int kWidth>
-  __device__ Pack<Element, kWidth>& run(int64_t index) const {
-    return *reinterpret_cast<Pack<Element, kWidth>*>(data + index);
+  __device__ RunBits<Element, kWidth> load(int64_t index) const {
+    return *reinterpret_cast<const RunBits<Element, kWidth>*>(data + index);
+  }
+  template <int kWidth>
+  __device__ void store(int64_t index, const Pack<Element, kWidth>& run) const {
+    RunBits<Element, kWidth> bits;
+    memcpy(&bits, &run, sizeof bits);
+    auto& to = *reinterpret_cast<RunBits<Element, kWidth>*>(data + index);
+    // The optimiser splits a plain assignment, to share its last store with the ragged path.
+#pragma unroll
+    for (int i = 0; i < bits.kSize; ++i) __stwb(&to.at[i], bits.at[i]);
   }
 };
 
@@ -63,7 +85,7 @@ struct StoreSink {
   }
   template <int kWidth>
   __device__ void put_run(int64_t index, Input<kWidth>, const Pack<Value, kWidth>& values) const {
-    out.template run<kWidth>(index) = values;
+    out.store(index, values);
   }
   __device__ void put(int64_t index, Value value) const { out[index] = value; }
 };
@@ -95,52 +117,68 @@ struct TileTarget {
   Sink sink;
   int64_t first;
   int64_t count;
-  bool holds_runs;
+
+  __device__ bool holds(int64_t index, int width) const {
+    return index >= 0 && index + width <= count;
+  }
 };
 
-/// For ragged ends and strided tensors. Out of line, to keep the common path small.
-template <class Sink, int kWidth>
-__device__ __noinline__ void put_one_by_one(const TileTarget<Sink>& target, int64_t index,
-                                            Pack<typename Sink::Value, kWidth> values) {
+/// Writes a tile whose first run is at `start` into a sink that holds runs.
+template <class Layout, class Sink>
+__device__ __forceinline__ void write_runs(const Layout& layout, const TileTarget<Sink>& target,
+                                           int64_t row, int64_t column, int64_t start) {
+  constexpr int kWidth = Layout::kWidth;
+  const Sink& sink = target.sink;
+  // The loads go first, so that drawing hides their latency.
+  typename Sink::template Input<kWidth> inputs[Layout::kRuns] = {};
 #pragma unroll
-  for (int i = 0; i < kWidth; ++i) {
-    if (index + i >= 0 && index + i < target.count) target.sink.put(index + i, values.at[i]);
+  for (int run = 0; run < Layout::kRuns; ++run) {
+    const int64_t index = start + run * layout.run_distance();
+    if (target.holds(index, kWidth)) inputs[run] = sink.template load_run<kWidth>(index);
+  }
+  Pack<typename Sink::Value, kWidth> runs[Layout::kRuns];
+  layout.draw(row, column, runs);
+#pragma unroll
+  for (int run = 0; run < Layout::kRuns; ++run) {
+    const int64_t index = start + run * layout.run_distance();
+    if (target.holds(index, kWidth)) {
+      sink.template put_run<kWidth>(index, inputs[run], runs[run]);
+    } else if (kWidth > 1 && index < target.count) {
+#pragma unroll
+      for (int i = 0; i < kWidth; ++i) {
+        if (!target.holds(index + i, 1)) continue;
+        sink.template put_run<1>(index + i, sink.template load_run<1>(index + i),
+                                 {{runs[run].at[i]}});
+      }
+    }
   }
 }
 
-template <class Layout, class Sink>
-__device__ __forceinline__ void write_tile(const Layout& layout, const TileTarget<Sink>& target,
-                                           int64_t row, int64_t column) {
-  constexpr int kRuns = Layout::kRuns;
-  constexpr int kWidth = Layout::kWidth;
-  const int64_t start = layout.start(row, column) - target.first;
-  const auto index_of = [&](int run) { return start + run * layout.run_distance(); };
-  const auto is_whole = [&](int run) {
-    return target.holds_runs && index_of(run) >= 0 && index_of(run) + kWidth <= target.count;
-  };
-  if (start >= target.count || index_of(kRuns - 1) + kWidth <= 0) return;
+/// Out of line, because strided addressing is long.
+template <class Sink>
+__device__ __noinline__ void put_element(const Sink& sink, int64_t index,
+                                         typename Sink::Value value) {
+  sink.put(index, value);
+}
 
-  // The loads go first, so that drawing hides their latency.
-  typename Sink::template Input<kWidth> inputs[kRuns] = {};
-#pragma unroll
-  for (int run = 0; run < kRuns; ++run) {
-    if (is_whole(run)) inputs[run] = target.sink.template load_run<kWidth>(index_of(run));
-  }
-  Pack<typename Sink::Value, kWidth> runs[kRuns];
+/// The same as `write_runs` for any strides and alignment.
+template <class Layout, class Sink>
+__device__ __forceinline__ void write_elements(const Layout& layout, const TileTarget<Sink>& target,
+                                               int64_t row, int64_t column, int64_t start) {
+  Pack<typename Sink::Value, Layout::kWidth> runs[Layout::kRuns];
   layout.draw(row, column, runs);
 #pragma unroll
-  for (int run = 0; run < kRuns; ++run) {
-    if (is_whole(run)) {
-      target.sink.template put_run<kWidth>(index_of(run), inputs[run], runs[run]);
-    } else if (index_of(run) < target.count) {
-      put_one_by_one<Sink, kWidth>(target, index_of(run), runs[run]);
-    }
+  for (int i = 0; i < Layout::kRuns * Layout::kWidth; ++i) {
+    const int run = i / Layout::kWidth;
+    const int within = i % Layout::kWidth;
+    const int64_t index = start + run * layout.run_distance() + within;
+    if (target.holds(index, 1)) put_element(target.sink, index, runs[run].at[within]);
   }
 }
 
 inline constexpr int kTileThreads = 256;
 
-template <class Layout, class Sink>
+template <bool kHoldsRuns, class Layout, class Sink>
 __global__ void __launch_bounds__(kTileThreads)
     write_tiles(const __grid_constant__ Layout layout,
                 const __grid_constant__ TileTarget<Sink> target, const TileRange range) {
@@ -148,15 +186,21 @@ __global__ void __launch_bounds__(kTileThreads)
   const int64_t column_step = int64_t{gridDim.x} * kTileThreads;
   for (int64_t row = range.first_row + blockIdx.y; row < range.end_row; row += gridDim.y) {
     for (int64_t column = own_column; column < range.end_column; column += column_step) {
-      write_tile(layout, target, row, column);
+      const int64_t start = layout.start(row, column) - target.first;
+      const int64_t end = start + (Layout::kRuns - 1) * layout.run_distance() + Layout::kWidth;
+      if (start >= target.count || end <= 0) continue;
+      if constexpr (kHoldsRuns) {
+        write_runs(layout, target, row, column, start);
+      } else {
+        write_elements(layout, target, row, column, start);
+      }
     }
   }
 }
 
-/// Writes the call's elements from `first` on into `sink`, whose output is `out`.
-template <class Layout, class Sink>
-void launch_tiles(const Layout& layout, const Sink& sink, int64_t first, const Tensor& out,
-                  const Execution& execution) {
+template <bool kHoldsRuns, class Layout, class Sink>
+void launch_tile_kernel(const Layout& layout, const Sink& sink, int64_t first, const Tensor& out,
+                        const Execution& execution) {
   constexpr int64_t kMostBlocks = 65535;  // The limit of a grid's second axis.
   const int64_t count = out.size();
   if (count == 0) return;
@@ -166,11 +210,23 @@ void launch_tiles(const Layout& layout, const Sink& sink, int64_t first, const T
   const int64_t columns = range.end_column - range.first_column;
   const int64_t across = std::min((columns + kTileThreads - 1) / kTileThreads, most);
   const dim3 blocks(across, std::min(range.end_row - range.first_row, most / across));
-  const TileTarget<Sink> target{sink, first, count, sink.holds_runs(Layout::kWidth, first)};
+  const TileTarget<Sink> target{sink, first, count};
 
   const DeviceScope scope(out.device.index);
-  write_tiles<<<blocks, kTileThreads, 0, as_stream(execution.stream)>>>(layout, target, range);
+  write_tiles<kHoldsRuns>
+      <<<blocks, kTileThreads, 0, as_stream(execution.stream)>>>(layout, target, range);
   check(cudaGetLastError(), "launching a kernel");
+}
+
+/// Writes the call's elements from `first` on into `sink`, whose output is `out`.
+template <class Layout, class Sink>
+void launch_tiles(const Layout& layout, const Sink& sink, int64_t first, const Tensor& out,
+                  const Execution& execution) {
+  if (sink.holds_runs(Layout::kWidth, first)) {
+    launch_tile_kernel<true>(layout, sink, first, out, execution);
+  } else {
+    launch_tile_kernel<false>(layout, sink, first, out, execution);
+  }
 }
 
 /// Writes `values(i)` as element `i`, in wide runs where the sink can take them.
@@ -178,7 +234,7 @@ template <int kWidth, class Values, class Sink>
 void launch_by_index(const Values& values, const Sink& sink, const Tensor& out,
                      const Execution& execution) {
   if (sink.holds_runs(kWidth, 0)) {
-    launch_tiles(IndexLayout<Values, kWidth>{values}, sink, 0, out, execution);
+    launch_tile_kernel<true>(IndexLayout<Values, kWidth>{values}, sink, 0, out, execution);
   } else {
     launch_tiles(IndexLayout<Values, 1>{values}, sink, 0, out, execution);
   }
