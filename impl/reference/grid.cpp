@@ -6,6 +6,7 @@
 #include "impl/core/float_environment.hpp"
 #include "impl/reference/curand_transforms.hpp"
 #include "impl/reference/elements.hpp"
+#include "impl/reference/fill_by_rule.hpp"
 #include "impl/reference/philox.hpp"
 
 namespace rngcheck::reference {
@@ -132,13 +133,7 @@ void store_masked(const detail::Masking& masking, const Operands& operands, int6
 
 void grid_fill(const Grid& grid, const detail::GridTransform& transform, int64_t first,
                const Tensor& out) {
-  const detail::DefaultFloatEnvironment environment;
-  for (int64_t i = 0, count = out.size(); i < count; ++i) {
-    store_bits(out, i,
-               out.dtype == DType::f64
-                   ? std::visit(GridElement<double>{grid, out.dtype, first + i}, transform)
-                   : std::visit(GridElement<float>{grid, out.dtype, first + i}, transform));
-  }
+  fill_by_rule<GridElement>(grid, transform, first, out);
 }
 
 void grid_dropout(const Grid& grid, const detail::GridDropout& dropout, int64_t first,

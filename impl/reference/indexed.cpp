@@ -5,8 +5,8 @@
 #include <limits>
 #include <numbers>
 
-#include "impl/core/float_environment.hpp"
 #include "impl/reference/elements.hpp"
+#include "impl/reference/fill_by_rule.hpp"
 #include "impl/reference/minstd.hpp"
 #include "impl/reference/philox.hpp"
 #include "impl/reference/threefry.hpp"
@@ -24,9 +24,13 @@ float triton_unit(uint32_t word) {
 double inverse_erfc(double y) {
   if (y > 1) return -inverse_erfc(2 - y);
   double x = std::sqrt(-std::log(y));
-  for (double step = y == 0 ? 0 : 1; step > 1e-9; x -= step) {
+  bool settled = y == 0;
+  while (!settled) {
     const double tail = std::erfc(x);
-    step = std::log(y / tail) * tail / (2 * std::numbers::inv_sqrtpi * std::exp(-x * x));
+    const double step =
+        std::log(y / tail) * tail / (2 * std::numbers::inv_sqrtpi * std::exp(-x * x));
+    x -= step;
+    settled = !(step > 1e-9);
   }
   return x;
 }
@@ -118,13 +122,7 @@ struct IndexedElement {
 
 void indexed_fill(uint64_t seed, const detail::IndexedTransform& transform, uint64_t first,
                   const Tensor& out) {
-  const detail::DefaultFloatEnvironment environment;
-  for (int64_t i = 0, count = out.size(); i < count; ++i) {
-    store_bits(out, i,
-               out.dtype == DType::f64
-                   ? std::visit(IndexedElement<double>{seed, out.dtype, first + i}, transform)
-                   : std::visit(IndexedElement<float>{seed, out.dtype, first + i}, transform));
-  }
+  fill_by_rule<IndexedElement>(seed, transform, first, out);
 }
 
 }  // namespace rngcheck::reference

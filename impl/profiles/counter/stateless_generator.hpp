@@ -27,10 +27,10 @@ class StatelessGenerator : public OffsetGenerator {
 };
 
 template <class Generator>
-Profile stateless_profile(std::string name, std::string summary, std::vector<OpInfo> ops) {
+Profile stateless_profile(const char* name, const char* summary, std::vector<OpInfo> ops) {
   for (OpInfo& op : ops) op.invariances.split_multiple = 1;
-  return {.name = std::move(name),
-          .summary = std::move(summary),
+  return {.name = name,
+          .summary = summary,
           .ops = std::move(ops),
           .offset_multiple = 1,
           .factory = [](const Profile& profile,

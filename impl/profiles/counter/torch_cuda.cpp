@@ -23,6 +23,8 @@ OpInfo uniform(DType dtype) {
   return op;
 }
 
+OpInfo normal(DType dtype) { return counter_normal_op(dtype, Evidence::real_run); }
+
 OpInfo exponential(DType dtype) {
   OpInfo op = counter_op("exponential", dtype, {{"rate", 1.0}}, {{{"rate", 1.5}}},
                          run_only_in(DType::f32, dtype));
@@ -59,10 +61,9 @@ OpInfo dropout(DType dtype) {
 
 Profile torch_cuda_profile() {
   std::vector<OpInfo> ops;
-  for (const DType dtype : kFloatDTypes) ops.push_back(uniform(dtype));
-  for (const DType dtype : kFloatDTypes)
-    ops.push_back(counter_normal_op(dtype, Evidence::real_run));
-  for (const DType dtype : kFloatDTypes) ops.push_back(exponential(dtype));
+  for (const auto declare : {uniform, normal, exponential}) {
+    for (const DType dtype : kFloatDTypes) ops.push_back(declare(dtype));
+  }
   for (const DType dtype : {DType::u8, DType::f16, DType::bf16, DType::f32, DType::f64}) {
     ops.push_back(counter_bernoulli_op(dtype, run_only_in(DType::u8, dtype)));
   }
