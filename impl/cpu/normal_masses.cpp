@@ -16,7 +16,7 @@ double exponential(double x) {
   const int octaves = static_cast<int>(std::rint(x * std::numbers::log2e));
   const double remainder = std::fma(octaves, -std::numbers::ln2, x);
   double sum = 1;
-  for (double term = kExpTerms; term > 0; --term) sum = std::fma(remainder / term, sum, 1);
+  for (int term = kExpTerms; term > 0; --term) sum = std::fma(remainder / term, sum, 1);
   return std::scalbn(sum, octaves);
 }
 

@@ -181,7 +181,7 @@ void validate_probabilities(const Tensor& p) {
     view.visit_reals(chunk, [&](const auto* values) {
       for (int64_t i = 0; i < chunk.count; ++i) {
         const double value = values[i];
-        if (!(value >= 0 && value <= 1)) {
+        if (!detail::is_probability(value)) {
           refuse("p must be from 0 to 1, not ", value, " at element ", chunk.first + i);
         }
       }

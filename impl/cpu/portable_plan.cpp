@@ -18,7 +18,7 @@ void require_float(std::string_view op, DType dtype) {
 }
 
 BernoulliTransform plan_probability(double p) {
-  if (!(p >= 0 && p <= 1)) refuse("p must be from 0 to 1, not ", p);
+  if (!is_probability(p)) refuse("p must be from 0 to 1, not ", p);
   return BernoulliTransform::of(p);
 }
 

@@ -23,6 +23,8 @@ struct DropoutPlan {
   double scale;
 };
 
+inline bool is_probability(double p) { return p >= 0 && p <= 1; }
+
 // Each refuses a dtype that the law lacks, and parameters that the dtype cannot serve.
 FillPlan plan_fill(const Law& law, DType dtype);
 DropoutPlan plan_dropout(Dropout law, DType dtype);

@@ -230,7 +230,8 @@ struct BernoulliTransform {
   /// Saturates, and takes NaN as 0.
   template <class Real>
   RNGCHECK_HOST_DEVICE static BernoulliTransform of(Real p) {
-    return {p > 0 && p < 1 ? static_cast<uint32_t>(p * Real{0x1p32}) : 0, p >= 1};
+    const bool certain = p >= 1;
+    return {p > 0 && !certain ? static_cast<uint32_t>(p * Real{0x1p32}) : 0, certain};
   }
 
   RNGCHECK_HOST_DEVICE Value operator()(Word word) const { return word < threshold || always; }
@@ -252,7 +253,7 @@ struct RandintTransform {
 };
 
 template <class Transform>
-inline constexpr int kWordsPerValue = sizeof(typename Transform::Word) / sizeof(uint32_t);
+inline constexpr int kWordsPerValue = sizeof(typename Transform::Word) / 4;
 
 /// Makes two values, which is the least that every transform can.
 template <class Transform>
@@ -280,7 +281,7 @@ inline constexpr bool kRoundsDown = std::is_same_v<Transform, UniformTransform<f
 template <class Real>
 RNGCHECK_HOST_DEVICE Real kept_or_zero(bool kept, Real value, Real scale) {
   const Real scaled = kept ? value * scale : 0;
-  return scaled == scaled ? scaled : reinterpreted<Real>(~FloatLayout<Real>::kSign);
+  return std::isnan(scaled) ? reinterpreted<Real>(~FloatLayout<Real>::kSign) : scaled;
 }
 
 }  // namespace rngcheck::detail
