@@ -1,22 +1,20 @@
 #include "impl/cpu/portable.hpp"
 
-#include <omp.h>
-
 #include "impl/core/float_environment.hpp"
 #include "impl/cpu/chunks.hpp"
+#include "impl/cpu/parallel_chunks.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck::cpu {
 namespace {
 
 /// A thread with less than this to do costs more than it saves.
-constexpr int64_t kLeastPerThread = 1 << 15;
-/// A caller may ask for more threads than there are cores, but not for enough to exhaust the
-/// system.
-constexpr int kMostSpareThreads = 64;
+constexpr int64_t kShareSize = 32 * kChunkSize;
+/// Keeps a careless count of workers from exhausting the system's threads.
+constexpr int kMostThreads = 1024;
 constexpr int kMostWordsPerElement = 4;
 
-/// One thread's consecutive chunks of a call.
+/// Consecutive chunks of a call, which one thread works through.
 struct Share {
   int64_t begin;
   int64_t end;
@@ -31,17 +29,11 @@ struct Share {
 
 template <class Work>
 void share_out(int64_t n, int workers, Work work) {
-  const int usual = omp_get_max_threads();
-  const int most = workers > 0 ? std::min(workers, usual + kMostSpareThreads) : usual;
-  const int threads = static_cast<int>(std::min<int64_t>(most, n / kLeastPerThread));
-  if (threads <= 1) return work(Share{0, n});
-#pragma omp parallel num_threads(threads)
-  {
+  if (workers == 1 || n < 2 * kShareSize) return work(Share{0, n});
+  for_each_chunk(n, kShareSize, std::min(workers, kMostThreads), [&](int64_t begin, int64_t end) {
     const detail::DefaultFloatEnvironment environment;
-    const int64_t each = (n / omp_get_num_threads() / kChunkSize + 1) * kChunkSize;
-    const int64_t begin = each * omp_get_thread_num();
-    work(Share{begin, std::min(n, begin + each)});
-  }
+    work(Share{begin, end});
+  });
 }
 
 class ChunkWords {
