@@ -1,6 +1,7 @@
 // MXNet gives each state a thread and a contiguous run of the output, so its stores are scattered.
 // Philox can start anywhere: here neighbouring threads make neighbouring groups of one run.
 #include <algorithm>
+#include <cstring>
 
 #include "impl/cpu/strides.hpp"
 #include "impl/cuda/curand_transforms.cuh"
@@ -100,6 +101,16 @@ __device__ __forceinline__ uint4 straddle(uint4 block, uint4 next, int lane) {
   return {block.w, next.x, next.y, next.z};
 }
 
+/// Spelled out, because nvcc splits a plain assignment of the group into a store an element.
+template <class Group>
+__device__ __forceinline__ void store_group(void* to, const Group& group) {
+  using Vector = std::conditional_t<sizeof(Group) == 8, uint2, uint4>;
+  Vector vectors[sizeof(Group) / sizeof(Vector)];
+  memcpy(vectors, &group, sizeof(Group));
+#pragma unroll
+  for (size_t i = 0; i < std::size(vectors); ++i) __stwb(static_cast<Vector*>(to) + i, vectors[i]);
+}
+
 template <class Rule, class Element>
 __global__ void __launch_bounds__(kThreads)
     pool_kernel(const Tile tile, const Walk walk, const Rule rule, Element* out,
@@ -123,7 +134,7 @@ __global__ void __launch_bounds__(kThreads)
     const int64_t index = tile.index + state * tile.step + draw;
     const bool whole = draw >= 0 && draw + Group::kSize <= tile.draws;
     if (dense && whole && reinterpret_cast<uintptr_t>(out + index) % sizeof(Group) == 0) {
-      *reinterpret_cast<Group*>(out + index) = values;
+      store_group(out + index, values);
     } else {
 #pragma unroll
       for (int i = 0; i < Group::kSize; ++i) {

@@ -23,7 +23,7 @@ using reference::Twister32;
 Tensor in_memory_order(const Tensor& tensor) {
   std::vector<int> axes(tensor.rank);
   std::iota(axes.begin(), axes.end(), 0);
-  std::ranges::stable_sort(axes, std::greater(), [&](int axis) {
+  std::ranges::sort(axes, std::greater(), [&](int axis) {
     return tensor.shape[axis] == 1 ? 0 : std::abs(tensor.strides[axis]);
   });
   Tensor sorted = tensor;
@@ -114,6 +114,11 @@ OpInfo on_twister(OpInfo op) {
   op.invariances.strides = false;
   op.invariances.split_multiple = 1;
   op.flaws = {{"seeds", "PyTorch seeds its CPU engine with the low 32 bits of the seed only."}};
+  if (size_of(op.dtype) == 2) {
+    op.flaws.push_back({"distribution",
+                        "A draw starts from only as many bits as the dtype's significand has, so "
+                        "many values never occur and others too often."});
+  }
   op.edge_sizes = {312, 624, 1248};
   return op;
 }
@@ -121,11 +126,6 @@ OpInfo on_twister(OpInfo op) {
 OpInfo uniform_op(DType dtype) {
   OpInfo info = on_twister(counter_uniform_op(dtype, Evidence::real_run));
   declare_reaches_high(info);
-  if (size_of(dtype) == 2) {
-    info.flaws.push_back({"distribution",
-                          "A draw has only as many bits as the dtype's significand, so most values "
-                          "near 0 never occur."});
-  }
   return info;
 }
 
@@ -134,11 +134,6 @@ OpInfo normal_op(DType dtype) {
   // A second call of under 16 elements is drawn another way than the end of a long one.
   info.invariances.split_multiple = 0;
   info.edge_sizes = {rules::kGroup, 3 * rules::kGroup, 624};
-  if (size_of(dtype) == 2) {
-    info.flaws.push_back({"distribution",
-                          "Box-Muller starts from draws as coarse as the dtype, which cuts off the "
-                          "tails and makes zeros too common."});
-  }
   return info;
 }
 
