@@ -17,6 +17,7 @@ include(tools/cmake/Toolchain.cmake)
 
 add_subdirectory(impl)
 add_subdirectory(contracts)
+add_subdirectory(tools)
 
 if(RNGCHECK_TESTS)
   enable_testing()

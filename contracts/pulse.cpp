@@ -17,7 +17,17 @@ void write(Pulse::Text& text, const Trial* trial) {
 
 }  // namespace
 
-std::string Pulse::read(const Text& text) { return {text.begin(), std::ranges::find(text, '\0')}; }
+std::optional<Trial> Pulse::read(const Text& text) {
+  try {
+    return parse_trial(split({text.begin(), std::ranges::find(text, '\0')}, ' '));
+  } catch (const InvalidArgument&) {
+    return std::nullopt;  // Empty, or overwritten by the subject.
+  }
+}
+
+std::optional<Trial> last_call() {
+  return attached != nullptr ? Pulse::read(attached->call) : std::nullopt;
+}
 
 void attach_pulse(Pulse* pulse) { attached = pulse; }
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <string>
+#include <optional>
 
 #include "contracts/trial.hpp"
 
@@ -23,7 +23,7 @@ struct Pulse {
   Text trial;
   Text call;
 
-  static std::string read(const Text& text);
+  static std::optional<Trial> read(const Text& text);
 };
 
 /// From now on this process reports to `pulse`. Until then the functions below do nothing.
@@ -31,6 +31,9 @@ void attach_pulse(Pulse* pulse);
 
 /// Null between trials.
 void announce_trial(const Trial* trial);
+
+/// The last call since then, if this process has a pulse.
+std::optional<Trial> last_call();
 
 /// Marks the time during which the subject's own code runs.
 class InSubject {

@@ -9,22 +9,20 @@
 namespace rngcheck::contracts {
 namespace {
 
+constinit std::atomic<bool> gpu_was_called = false;
+
 /// A slow but sound kernel must not be taken for a hung one.
 double extra_seconds(Backend backend, const Trial& trial) {
   constexpr double kPerElement = 2e-7;
   constexpr double kLoadingGpuCode = 10;
-  static constinit std::atomic<bool> gpu_code_loaded = false;
-  const bool loading = backend == Backend::cuda && !gpu_code_loaded.exchange(true);
+  const bool loading = backend == Backend::cuda && !gpu_was_called.exchange(true);
   return kPerElement * static_cast<double>(trial.size()) + (loading ? kLoadingGpuCode : 0);
 }
 
 }  // namespace
 
 Rig::Rig(Target target, Trial trial) : target_(target), trial_(std::move(trial)), call_(trial_) {
-  if (target_.backend == Backend::cuda) {
-    if (const auto why = cuda::why_unavailable()) throw NeedsGpu(*why);
-    stream_ = cuda::make_stream(0);
-  }
+  if (target_.backend == Backend::cuda) stream_ = cuda::make_stream(0);
   call_.experiment = {};
   const Signature signature = target_.subject.signature(trial_);
   for (const Operand& operand : signature.inputs) {
@@ -95,6 +93,8 @@ std::vector<Array> Rig::outputs() {
 Invocation Rig::invocation() const {
   return {trial_, target_.backend, input_tensors_, output_tensors_, stream()};
 }
+
+bool has_called_gpu() { return gpu_was_called; }
 
 Outcome evaluate(Target target, const Trial& trial, const std::optional<Bytes>& saved) {
   Rig rig(target, trial);

@@ -59,6 +59,9 @@ class Rig {
   std::vector<Tensor> output_tensors_;
 };
 
+/// Whether any subject has been called on the GPU in this process.
+bool has_called_gpu();
+
 /// What a call left behind.
 struct Outcome {
   std::vector<Array> outputs;

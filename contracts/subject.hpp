@@ -22,11 +22,6 @@ class NotCovered : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-class NeedsGpu : public NotCovered {
- public:
-  using NotCovered::NotCovered;
-};
-
 /// The subject reported an error for input that it should take.
 class SubjectFault : public Error {
  public:

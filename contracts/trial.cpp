@@ -95,6 +95,13 @@ void set_field(Trial& trial, const std::string& key, const std::string& value) {
 
 }  // namespace
 
+bool Setting::operator==(const Setting& other) const {
+  const auto same = [](const auto& one, const auto& two) {
+    return one.first == two.first && param_text(one.second) == param_text(two.second);
+  };
+  return geometry == other.geometry && std::ranges::equal(params, other.params, same);
+}
+
 int64_t Trial::size() const { return element_count(shape); }
 
 std::string to_text(const Trial& trial) {

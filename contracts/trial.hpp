@@ -21,7 +21,8 @@ struct Setting {
   Params params;
   std::optional<GpuGeometry> geometry;
 
-  bool operator==(const Setting&) const = default;
+  /// As they are written, so 3 equals 3.0.
+  bool operator==(const Setting& other) const;
 };
 
 /// What input tensors hold: ones, varied values other than zero, or also zeros, NaN and the like.

@@ -59,6 +59,8 @@ struct Invariances {
 struct Flaw {
   std::string contract;
   std::string why;
+  /// An input that shows it, in the words of a report, if a quick check would not come across one.
+  std::string witness;
 };
 
 enum class Evidence { own_stream, real_run, published_values, reading_only };

@@ -1,0 +1,96 @@
+#include "contracts/seeking.hpp"
+#include "contracts/sweep.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+/// A mask is the same mask as u8 or as floats.
+Array converted(const Array& array, DType dtype) {
+  Array result({array.operand.name, dtype, array.operand.shape});
+  for (int64_t i = 0, size = array.size(); i < size; ++i) result.set_value(i, array.value(i));
+  return result;
+}
+
+std::optional<Failure> compare_with(Context& context, const Trial& trial,
+                                    const Counterpart& other) {
+  const bool is_model = other.subject != &context.subject();
+  const Outcome actual = evaluate(context.target, trial);
+  Outcome expected = evaluate({*other.subject, other.backend}, trial);
+  if (is_model) {
+    expected.outputs.resize(1);
+    Array& model = expected.outputs.front();
+    if (model.dtype() == DType::u8) model = converted(model, actual.outputs.front().dtype());
+  }
+
+  // A declared bound is between the GPU and the host, or between a kernel and its twin.
+  const bool one_on_gpu =
+      (context.target.backend == Backend::cuda) != (other.backend == Backend::cuda);
+  const bool is_twin = !is_model && context.target.backend == context.info().backends.front();
+  const auto bound = one_on_gpu || is_twin ? other.subject->tolerance(trial.setting) : std::nullopt;
+  if (trial.setting.params == context.info().settings.front().params) {
+    context.notes.insert(
+        cat(bound ? cat("within ", describe(*bound), " of ") : "the same bits as ", other.name));
+  }
+  if (const auto difference = first_difference(expected.outputs, actual.outputs, bound)) {
+    return failure_from(
+        *difference, cat("against ", other.name),
+        "words go to other elements, or the arithmetic rounds or fuses differently");
+  }
+  if (expected.offset_after && actual.offset_after &&
+      expected.offset_after != actual.offset_after) {
+    return Failure{cat("the offset afterwards is ", *actual.offset_after, ", but ",
+                       *expected.offset_after, " with ", other.name),
+                   "the two reserve different amounts"};
+  }
+  return std::nullopt;
+}
+
+std::optional<Failure> check(Context& context, const Trial& trial) {
+  for (const Counterpart& other : context.subject().counterparts(context.target.backend)) {
+    if (auto failure = compare_with(context, trial, other)) return failure;
+  }
+  return std::nullopt;
+}
+
+std::vector<Trial> plan(Context& context) {
+  const SubjectInfo& info = context.info();
+  Sweep sweep(context);
+  std::vector<Trial> trials =
+      sweep.varied(sweep.small_sizes() + Sizes{(1 << 17) + 3} + sweep.large_sizes(4));
+  const bool is_own_reference = info.backends.front() == Backend::reference;
+  const bool far_offsets = info.has_offset && !seek_obstacle(context);
+  for (size_t i = 0; i < trials.size(); ++i) {
+    Trial& trial = trials[i];
+    sweep.place(trial, info.accepts);
+    // A user's twin owes no particular NaN.
+    if (is_own_reference && i % 2 == 0) trial.inputs = Inputs::edges;
+    if (i % 3 == 1) trial.earlier = {static_cast<int64_t>(1 + sweep.random() % 3000)};
+    if (far_offsets && i % 8 == 5)
+      trial.offset = sweep.reachable((uint64_t{1} << (31 + i / 8 % 4)) - 4);
+  }
+  for (const int64_t n : info.edge_sizes) {
+    trials.push_back(sweep.plain(n));
+    trials.back().setting = info.edge_setting;
+  }
+  return trials;
+}
+
+void require(Context& context) {
+  if (context.subject().counterparts(context.target.backend).empty()) {
+    throw NotCovered("it has one back end, and no twin or --like to be held to");
+  }
+}
+
+}  // namespace
+
+Contract agreement_contract() {
+  return {.name = "agreement",
+          .holds_when = "all back ends give the same bits, or stay within a declared bound",
+          .scope = Scope::compared_backends,
+          .require = require,
+          .plan = plan,
+          .check = check,
+          .weight = 2};
+}
+
+}  // namespace rngcheck::contracts

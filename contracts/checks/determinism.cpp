@@ -1,0 +1,134 @@
+#include <barrier>
+#include <future>
+
+#include "contracts/mix.hpp"
+#include "contracts/sweep.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+std::vector<Array> run_once(Rig& rig, uint8_t dirt = 0) {
+  rig.run(*rig.start(), dirt);
+  return rig.outputs();
+}
+
+/// Calls of odd sizes are the ones that leave half a pair or part of a block behind.
+void run_other_call(Context& context, const Trial& trial, int64_t n) {
+  Trial other = resized(context.subject(), trial, n);
+  other.seed = mix(trial.seed + n);
+  try {
+    evaluate(context.target, other);
+  } catch (const NotCovered&) {
+    context.notes.insert("some calls in between were declined");
+  }
+}
+
+std::optional<Failure> check_repeats(Context& context, const Trial& trial) {
+  const char* const hidden_state =
+      "state kept between calls (a static counter, a cached value), or a race within the call";
+  Rig rig(context.target, trial);
+  const std::vector<Array> first = run_once(rig);
+  if (const auto difference = first_difference(first, run_once(rig))) {
+    return failure_from(*difference, "run again from the same state", hidden_state);
+  }
+  for (const int64_t n : {1, 6, 1027}) {
+    run_other_call(context, trial, n);
+    if (const auto difference = first_difference(first, run_once(rig))) {
+      return failure_from(*difference, cat("run again after a call of ", n, " elements"),
+                          hidden_state);
+    }
+  }
+  if (const auto difference = first_difference(first, run_once(rig, 0x5A))) {
+    return failure_from(*difference, "run again into a dirty buffer",
+                        "the kernel reads its output, or leaves part of it unwritten");
+  }
+  if (const auto difference = first_difference(first, evaluate(context.target, trial).outputs)) {
+    return failure_from(*difference, "run again into another buffer",
+                        "the output's address reaches the values");
+  }
+  return std::nullopt;
+}
+
+std::optional<Failure> check_other_process(Context& context, const Trial& trial) {
+  if (!context.elsewhere) throw NotCovered("it cannot be loaded in another process");
+  const Outcome here = evaluate(context.target, trial);
+  const Outcome there = context.elsewhere(context.target, trial, std::nullopt);
+  const auto difference = first_difference(here.outputs, there.outputs);
+  if (!difference) return std::nullopt;
+  return failure_from(*difference, "run in another process",
+                      "the time, a process id, an address or an earlier call reaches the values");
+}
+
+std::optional<Failure> check_threads(Context& context, const Trial& trial) {
+  constexpr int kThreads = 4;
+  // Each thread has a seed of its own, or a race would swap in equal values.
+  std::vector<Rig> rigs;
+  std::vector<std::vector<Array>> alone;
+  rigs.reserve(kThreads);
+  for (int thread = 0; thread < kThreads; ++thread) {
+    Trial own = trial;
+    own.seed += thread;
+    alone.push_back(run_once(rigs.emplace_back(context.target, own)));
+  }
+  const int64_t work = int64_t{1} << (context.effort == Effort::quick ? 13 : 21);
+  const int64_t repeats = std::clamp<int64_t>(work / (trial.size() + 2048), 2, 400);
+  std::barrier start(kThreads);
+  const auto repeat = [&](int thread) {
+    start.arrive_and_wait();
+    std::optional<Difference> difference;
+    for (int64_t i = 0; i < repeats && !difference; ++i) {
+      difference = first_difference(alone[thread], run_once(rigs[thread]));
+    }
+    return difference;
+  };
+  std::vector<std::future<std::optional<Difference>>> results;
+  results.reserve(kThreads);
+  for (int thread = 0; thread < kThreads; ++thread) {
+    results.push_back(std::async(std::launch::async, repeat, thread));
+  }
+  for (int thread = 0; thread < kThreads; ++thread) {
+    if (const auto difference = results[thread].get()) {
+      return failure_from(*difference,
+                          cat("run with seed ", trial.seed + thread, " while ", kThreads - 1,
+                              " other threads call it"),
+                          "calls share a static engine, buffer or device symbol");
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<Trial> plan(Context& context) {
+  Sweep sweep(context);
+  std::vector<Trial> trials;
+  const auto add = [&](const char* kind, const Sizes& sizes) {
+    for (Trial& trial : sweep.varied(sizes)) {
+      trial.experiment.kind = kind;
+      trials.push_back(trial);
+    }
+  };
+  const bool quick = context.effort == Effort::quick;
+  add("", quick ? Sizes{0, 1, 2, 7, 64, 1025} : sweep.small_sizes());
+  add("process", {1, 1024, 1027});
+  add("threads", quick ? Sizes{1027} : Sizes{64, 1027, 4096, 65536, 300001, 1 << 20});
+  add("", sweep.large_sizes(6));
+  return trials;
+}
+
+std::optional<Failure> check(Context& context, const Trial& trial) {
+  if (trial.experiment.kind == "process") return check_other_process(context, trial);
+  if (trial.experiment.kind == "threads") return check_threads(context, trial);
+  return check_repeats(context, trial);
+}
+
+}  // namespace
+
+Contract determinism_contract() {
+  return {.name = "determinism",
+          .holds_when = "the same state gives the same bits: again, in a new process, from threads",
+          .scope = Scope::every_backend,
+          .plan = plan,
+          .check = check,
+          .weight = 2};
+}
+
+}  // namespace rngcheck::contracts

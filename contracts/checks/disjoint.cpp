@@ -1,0 +1,115 @@
+#include <algorithm>
+
+#include "contracts/pairings.hpp"
+#include "contracts/stopwatch.hpp"
+#include "contracts/sweep.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+Shape later_shape(const Context& context, const Trial& trial) {
+  if (trial.experiment.kind != "next-of") return trial.shape;
+  return context.info().shapes.near(static_cast<int64_t>(trial.experiment.amount));
+}
+
+Pairing pairing_for(Context& context, const Trial& trial) {
+  if (trial.experiment.kind != "later") {
+    return calls_in_a_row(context.target, trial, later_shape(context, trial));
+  }
+  const uint64_t calls = trial.experiment.amount;
+  const auto rig = std::make_shared<Rig>(context.target, trial);
+  Pairing pairing = calls_in_a_row(context.target, trial, trial.shape, [rig, calls](State& state) {
+    for (uint64_t i = 1; i < calls; ++i) rig->run(state);
+  });
+  pairing.y_name = cat("the call ", calls, " later");
+  return pairing;
+}
+
+std::optional<Failure> check(Context& context, const Trial& trial) {
+  return check_pairing(context, trial, pairing_for(context, trial),
+                       context.info().has_offset
+                           ? "the kernel draws more than it reserves, or misplaces its offset"
+                           : "the state is not moved on, or not written back, after a call");
+}
+
+/// The least advance, in steps of `granule` past the reserved one, that parts the two calls.
+std::string needed_advance(Context& context, const Trial& trial, uint64_t granule) {
+  constexpr double kSeconds = 8;
+  const Stopwatch watch;
+  const uint64_t reserved = context.subject().advance(trial);
+  const auto overlaps = [&](uint64_t steps) {
+    const auto skip = [=](State& state) { state.seek(state.offset() + steps * granule); };
+    const Pairing pairing =
+        calls_in_a_row(context.target, trial, later_shape(context, trial), skip);
+    return check_pairing(context, trial, pairing, "").has_value();
+  };
+  // Far more than any sampler draws for an element.
+  const uint64_t hopeless = (1024 * static_cast<uint64_t>(trial.size()) + (1 << 16)) / granule;
+  uint64_t too_few = 0;
+  uint64_t enough = 1;
+  for (; overlaps(enough); enough *= 2) {
+    too_few = enough;
+    if (too_few > hopeless || watch.seconds() > kSeconds) {
+      return cat("reserves ", reserved, ", and even an advance of ", reserved + too_few * granule,
+                 " does not part the calls");
+    }
+  }
+  while (enough - too_few > 1 && watch.seconds() < kSeconds) {
+    const uint64_t middle = too_few + (enough - too_few) / 2;
+    (overlaps(middle) ? too_few : enough) = middle;
+  }
+  return cat("reserves ", reserved, ", needs ", enough - too_few > 1 ? "at most " : "",
+             reserved + enough * granule);
+}
+
+void explain(Context& context, const Trial& trial, Failure& failure) {
+  failure.picture = correlation_picture(pairing_for(context, trial), trial.seed);
+  if (!context.info().has_offset || trial.experiment.kind == "later") return;
+  const uint64_t granule = offset_granule(context.target, trial.setting);
+  failure.seen += cat(". The first call ",
+                      granule == 0 ? "reserves 0" : needed_advance(context, trial, granule));
+}
+
+std::vector<Trial> plan(Context& context) {
+  Sweep sweep(context);
+  std::vector<Trial> trials;
+  for (const Observed& observed : context.info().observed) {
+    const auto add = [&](int64_t n, Experiment experiment = {}) -> Trial& {
+      trials.push_back(sweep.plain(n, observed.output));
+      trials.back().experiment = std::move(experiment);
+      return trials.back();
+    };
+    for (const int64_t n : sweep.dependence_sizes(observed.output)) add(n);
+    const int64_t base = sweep.informative_size(observed.output);
+    for (const int64_t n : {int64_t{5}, base / 4 + 2, base, 8 * base + 1}) {
+      add(n).earlier = {3};
+      add(n, {"later", 2});
+      add(n, {"later", 4});
+      for (const int64_t next : {int64_t{64}, 3 * n + 1, 16 * base}) {
+        add(n, {"next-of", static_cast<uint64_t>(next)});
+      }
+    }
+    for (const int64_t n : sweep.large_sizes(12)) {
+      add(n, {"next-of", static_cast<uint64_t>(n / 5)});
+      add(n / 5, {"next-of", static_cast<uint64_t>(n)});
+    }
+  }
+  drop_repeats(trials);
+  std::ranges::stable_sort(trials, {}, &Trial::size);
+  return trials;
+}
+
+}  // namespace
+
+Contract disjoint_contract() {
+  return {.name = "disjoint",
+          .holds_when = "later calls reuse no random numbers of earlier ones",
+          .scope = Scope::sampled_backend,
+          .require = require_random,
+          .plan = plan,
+          .check = check,
+          .explain = explain,
+          .weight = 12};
+}
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,131 @@
+#include <algorithm>
+
+#include "contracts/contract.hpp"
+#include "contracts/golden/standard_cases.hpp"
+#include "contracts/golden/store.hpp"
+#include "rngcheck/cuda.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+constexpr const char* kCause =
+    "the stream has changed; if that is meant, `rngcheck golden update --force` accepts it";
+
+std::optional<Failure> compare_output(const Array& output, const Digest& pinned, int64_t first,
+                                      const std::optional<Tolerance>& bound,
+                                      std::string_view source) {
+  for (const auto& [index, hex] : pinned.samples) {
+    if (index < first || index - first >= output.size() ||
+        std::ssize(hex) != 2 * size_of(output.dtype())) {
+      return Failure{
+          cat(source, " samples element ", index, " as 0x", hex, ", which does not fit the ",
+              output.size(), " elements of ", output.dtype()),
+          kCause};
+    }
+    const uint64_t expected = parse_unsigned(cat("0x", hex), "a sample");
+    const uint64_t actual = output.bits(index - first);
+    if (!agree(output.dtype(), expected, actual, bound)) {
+      const std::string name =
+          first == 0 ? output.element_name(index) : cat(output.operand.name, '[', index, ']');
+      return failure_from(difference_at(name, index, output.dtype(), expected, actual),
+                          cat("against ", source), kCause);
+    }
+  }
+  if (bound || pinned.sha256.empty()) return std::nullopt;
+  const std::string hash = sha256(output.bytes);
+  if (hash == pinned.sha256) return std::nullopt;
+  return Failure{cat("the sampled elements match ", source, ", but the SHA-256 of ",
+                     output.operand.name, " is ", hash, ", expected ", pinned.sha256),
+                 kCause};
+}
+
+/// Nothing if this back end must give the case's own bits.
+std::optional<Tolerance> bound_for(Context& context, const GoldenCase& pinned) {
+  // A subject with a bound models a GPU kernel, so upstream's values are the GPU's.
+  const Backend origin = pinned.source.empty() ? context.info().backends.front() : Backend::cuda;
+  std::optional<Tolerance> bound;
+  if (context.target.backend != origin) bound = context.subject().tolerance(pinned.trial.setting);
+  if (bound) context.notes.insert("some by their samples alone, within the declared bound");
+  if (pinned.within > 0) {
+    bound = bound.value_or(Tolerance{});
+    bound->absolute += pinned.within;
+  }
+  return bound;
+}
+
+std::optional<Failure> compare(Context& context, const GoldenCase& pinned, const Outcome& outcome) {
+  const std::string source =
+      pinned.source.empty() ? "the store" : cat("the record of ", pinned.source);
+  if (pinned.outputs.size() > outcome.outputs.size() ||
+      (pinned.source.empty() && pinned.outputs.size() != outcome.outputs.size())) {
+    return Failure{cat("it has ", outcome.outputs.size(), " outputs, but ", source, " has ",
+                       pinned.outputs.size()),
+                   kCause};
+  }
+  const auto bound = bound_for(context, pinned);
+  for (size_t i = 0; i < pinned.outputs.size(); ++i) {
+    const int64_t first = pinned.trial.part ? pinned.trial.part->first : 0;
+    if (auto failure = compare_output(outcome.outputs[i], pinned.outputs[i], first, bound, source))
+      return failure;
+  }
+  if (pinned.offset_after && pinned.offset_after != outcome.offset_after) {
+    return Failure{cat("the offset afterwards is ",
+                       outcome.offset_after ? cat(*outcome.offset_after) : "missing", ", but ",
+                       source, " has ", *pinned.offset_after),
+                   kCause};
+  }
+  return std::nullopt;
+}
+
+std::optional<Failure> check(Context& context, const Trial& trial) {
+  const std::vector<const GoldenCase*> cases = context.store->find(context.info().name, trial);
+  if (cases.empty()) {
+    return Failure{"the store is missing this case",
+                   "a new subject, size or GPU; `rngcheck golden update` adds it"};
+  }
+  if (!context.info().shapes.allows(trial.shape)) {
+    return Failure{"the store has this case, but the subject no longer takes its shape", kCause};
+  }
+  Outcome outcome;
+  try {
+    outcome = evaluate(context.target, trial);
+  } catch (const NotCovered& declined) {
+    return Failure{cat("the store has this case, but ", declined.what()), kCause};
+  }
+  for (const GoldenCase* pinned : cases) {
+    if (auto failure = compare(context, *pinned, outcome)) return failure;
+  }
+  return std::nullopt;
+}
+
+std::vector<Trial> plan(Context& context) {
+  std::vector<Trial> trials = pinned_trials(context.subject(), *context.store);
+  if (context.store->is_complete()) {
+    for (Trial& trial : missing_trials(context.target, *context.store))
+      trials.push_back(std::move(trial));
+  }
+  if (trials.empty()) throw NotCovered("nothing was recorded for it");
+  std::ranges::stable_sort(trials, {}, &Trial::size);
+  return trials;
+}
+
+void require(Context& context) {
+  if (context.store == nullptr) throw NotCovered("no golden store was given (--store DIR)");
+  // Its cases are kept by GPU, so without one even a twin has none to be held to.
+  if (context.info().bound_to_gpu) cuda::require_device(0);
+}
+
+}  // namespace
+
+Contract golden_contract() {
+  return {.name = "golden",
+          .holds_when = "outputs equal the store's",
+          .scope = Scope::every_backend,
+          .require = require,
+          .plan = plan,
+          .check = check,
+          .shrinks = false,
+          .has_fixed_plan = true};
+}
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,83 @@
+#include "contracts/sweep.hpp"
+#include "rngcheck/cuda.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+std::optional<Failure> check(Context& context, const Trial& trial) {
+  constexpr int kReplays = 4;
+  constexpr int kReseededAt = 3;
+  Rig eager(context.target, trial);
+  Rig captured(context.target, trial);
+  const auto eager_state = eager.start();
+  const auto state = captured.start();
+  // Whatever a first call sets up, it may do outside the capture.
+  eager.run(*eager.start());
+  const bool is_fresh = state->move_to_device();
+  context.notes.insert(is_fresh ? "replays equal eager calls"
+                                : "capture only: it takes its state by value");
+
+  std::optional<cuda::Handle> graph;
+  std::string error;
+  captured.watch([&] {
+    try {
+      graph = cuda::capture(captured.stream(), [&] { captured.queue(*state); });
+    } catch (const Error& refusal) {
+      error = refusal.what();
+    }
+  });
+  if (!graph) {
+    return Failure{cat("it cannot be captured: ", error),
+                   "the call synchronises, allocates, or uses another stream"};
+  }
+
+  for (int replay = 0; replay < kReplays; ++replay) {
+    if (is_fresh && replay == kReseededAt) {
+      eager_state->seed(~trial.seed, trial.subsequence);
+      state->seed(~trial.seed, trial.subsequence);
+    }
+    if (is_fresh || replay == 0) eager.run(*eager_state, 0xA5);
+    captured.poison(0xA5);
+    captured.watch([&] {
+      state->before_replay(trial, captured.stream());
+      cuda::replay(*graph, captured.stream());
+    });
+    if (const auto difference = first_difference(eager.outputs(), captured.outputs())) {
+      require_repeatable(context, trial);
+      const char* cause = "the offset is frozen in the graph";
+      if (replay == 0 || !is_fresh)
+        cause = "some work goes to another stream, and so is not in the graph";
+      if (replay == kReseededAt && is_fresh) cause = "the seed is frozen in the graph";
+      return failure_from(
+          *difference,
+          cat("replay ", replay + 1, replay == kReseededAt && is_fresh ? ", after a new seed," : "",
+              " against the eager call"),
+          cause);
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<Trial> plan(Context& context) {
+  Sweep sweep(context);
+  if (context.effort == Effort::quick) return sweep.varied({1027, 4096});
+  return sweep.varied({7, 64, 1027, 4096, 65537, 1 << 20});
+}
+
+void require(Context& context) {
+  if (!context.info().capturable) throw NotCovered("its state is kept on the host");
+}
+
+}  // namespace
+
+Contract graph_contract() {
+  return {.name = "graph",
+          .holds_when = "it can be captured, and replays draw what eager calls would",
+          .scope = Scope::gpu,
+          .require = require,
+          .plan = plan,
+          .check = check,
+          .shrinks = false};
+}
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <array>
+
+#include "contracts/sweep.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+/// They differ in every bit, so no value can be mistaken for both.
+constexpr std::array<uint8_t, 2> kPoisons = {0xA5, 0x5A};
+
+std::optional<Failure> check_surroundings(const Slot& slot, const Operand& operand,
+                                          uint8_t poison) {
+  const auto stray = slot.find_stray(poison);
+  if (!stray) return std::nullopt;
+  const int64_t size = slot.tensor().size();
+  return failure_from(
+      difference_at(cat("the memory at ", operand.name, " + ", stray->position), stray->position,
+                    operand.dtype, repeated(poison, operand.dtype), stray->bits),
+      cat("it writes outside the ", size, " elements of ", operand.name),
+      slot.tensor().is_dense() ? "a vector store or a rounded-up grid with no bounds check"
+                               : "the strides are ignored");
+}
+
+std::optional<Failure> check_nothing_else_is_written(Rig& rig, const Signature& signature,
+                                                     uint8_t poison) {
+  for (size_t i = 0; i < signature.outputs.size(); ++i) {
+    if (auto failure = check_surroundings(*rig.output_slots()[i], signature.outputs[i], poison))
+      return failure;
+  }
+  for (size_t i = rig.trial().placement.in_place ? 1 : 0; i < signature.inputs.size(); ++i) {
+    Slot& slot = *rig.input_slots()[i];
+    if (auto failure = check_surroundings(slot, signature.inputs[i], poison)) return failure;
+    if (const auto difference = first_difference(rig.inputs()[i], slot.read())) {
+      return failure_from(*difference, "it changes an input", "an input is used as scratch space");
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Failure> find_unwritten(const Array& first, const Array& second) {
+  if (first.bytes == second.bytes) return std::nullopt;
+  const DType dtype = first.dtype();
+  std::optional<int64_t> index;
+  int64_t count = 0;
+  for (int64_t i = first.size() - 1; i >= 0; --i) {
+    if (first.bits(i) != repeated(kPoisons[0], dtype) ||
+        second.bits(i) != repeated(kPoisons[1], dtype))
+      continue;
+    index = i;
+    ++count;
+  }
+  if (!index) return std::nullopt;
+  return Failure{
+      cat(count, " of ", first.size(), " elements are never written: ", first.element_name(*index),
+          " stays ", describe(dtype, first.bits(*index)), ", and under another poison ",
+          describe(dtype, second.bits(*index))),
+      "a loop over whole vectors or blocks with no tail, or a capped grid with no stride loop",
+      index};
+}
+
+std::optional<Failure> check(Context& context, const Trial& trial) {
+  const Signature signature = context.subject().signature(trial);
+  Rig rig(context.target, trial);
+  std::array<std::vector<Array>, 2> outputs;
+  for (size_t round = 0; round < kPoisons.size(); ++round) {
+    const auto state = rig.start();
+    rig.poison(kPoisons[round]);
+    rig.run(*state, kPoisons[round]);
+    if (auto failure = check_nothing_else_is_written(rig, signature, kPoisons[round]))
+      return failure;
+    outputs[round] = rig.outputs();
+  }
+  for (size_t i = 0; i < signature.outputs.size(); ++i) {
+    if (auto failure = find_unwritten(outputs[0][i], outputs[1][i])) return failure;
+  }
+  const auto difference = first_difference(outputs[0], outputs[1]);
+  if (!difference) return std::nullopt;
+  require_repeatable(context, trial);
+  return failure_from(*difference, "with another poison in the output and around the inputs",
+                      "the kernel reads its output, or past the end of an input");
+}
+
+std::vector<Trial> plan(Context& context) {
+  Sweep sweep(context);
+  const bool is_tuned = context.target.backend != Backend::reference;
+  std::vector<Trial> trials = sweep.varied(
+      sweep.small_sizes() + (is_tuned ? Sizes{(1 << 17) + 3} : Sizes{}) + sweep.large_sizes(2));
+  for (size_t i = 0, count = trials.size(); i < count; ++i) {
+    Trial placed = trials[i];
+    sweep.place(placed, context.info().accepts);
+    if (placed != trials[i] && placed.size() < 1 << 18) trials.push_back(placed);
+  }
+  std::ranges::stable_sort(trials, {}, &Trial::size);
+  return trials;
+}
+
+}  // namespace
+
+Contract memory_contract() {
+  return {.name = "memory",
+          .holds_when = "every output element is written, nothing else is, inputs are unchanged",
+          .scope = Scope::every_backend,
+          .plan = plan,
+          .check = check,
+          .weight = 2};
+}
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,102 @@
+#include <algorithm>
+
+#include "contracts/extreme_seeds.hpp"
+#include "contracts/statistics/support.hpp"
+#include "contracts/sweep.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+/// Dropout's kept value is known only for an input of ones.
+bool is_checkable(const Expectation& expectation, const Rig& rig) {
+  const Law* const law = std::get_if<Law>(&expectation);
+  if (law == nullptr || !std::holds_alternative<Dropout>(*law) || rig.inputs().empty()) return true;
+  return !first_outside(rig.inputs().front(), Law{Bernoulli{1}});
+}
+
+std::optional<Failure> check(Context& context, const Trial& trial) {
+  Rig rig(context.target, trial);
+  std::vector<std::optional<Expectation>> expectations;
+  for (Trial each = trial; expectations.size() < rig.output_slots().size();) {
+    each.output = static_cast<int>(expectations.size());
+    auto& expectation = expectations.emplace_back(context.subject().expectation(each));
+    if (expectation && !is_checkable(*expectation, rig)) expectation.reset();
+    if (expectation) context.notes.insert("against the expected support");
+  }
+
+  const auto state = rig.start();
+  for (uint64_t call = 0; call < std::max<uint64_t>(trial.experiment.amount, 1); ++call) {
+    rig.run(*state);
+    for (size_t i = 0; i < expectations.size(); ++i) {
+      const Array& output = rig.output(i);
+      const auto outlier =
+          expectations[i] ? first_outside(output, *expectations[i]) : first_not_finite(output);
+      if (!outlier) continue;
+      return Failure{
+          cat(call == 0 ? "" : cat("in call ", call + 1, " of a row, "),
+              output.element_name(outlier->index), " is ",
+              describe(output.dtype(), output.bits(outlier->index)), ", but must be ",
+              outlier->allowed),
+          "the largest word rounds up to an excluded end, a word of 0 reaches a logarithm, "
+          "or a bound or scale is off",
+          outlier->index};
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<Trial> plan(Context& context) {
+  Sweep sweep(context);
+  std::vector<Trial> trials = sweep.varied(sweep.small_sizes() + sweep.large_sizes(6));
+  for (Trial& trial : trials) trial.inputs = Inputs::ones;
+  const int64_t base = sweep.informative_size(context.info().observed.front().output);
+  for (const Setting& setting : context.info().settings) {
+    for (const ExtremeSeed& extreme : kExtremeSeeds) {
+      // One element takes a kernel's tail path, and many its vector path.
+      for (const int64_t n : {int64_t{1}, int64_t{3}, base}) {
+        if (context.effort == Effort::quick && (n != 3 || extreme.rounds != 10)) continue;
+        trials.push_back(
+            {.shape = context.info().shapes.near(n), .seed = extreme.seed, .setting = setting});
+      }
+    }
+    trials.push_back({.shape = context.info().shapes.near(8 * base),
+                      .seed = sweep.random(),
+                      .setting = setting});
+  }
+  std::ranges::stable_sort(trials, {}, &Trial::size);
+
+  if (context.effort == Effort::quick) return trials;
+  // A word rounds up to 1 once in 2^25, so 2^28 values miss it once in 3000 audits.
+  const int batches = context.effort == Effort::thorough ? 512 : 32;
+  for (int batch = 0; batch < batches; ++batch) {
+    Trial trial = sweep.plain(1 << 20);
+    const int64_t calls = (int64_t{1} << 23) / std::max<int64_t>(trial.size(), 1);
+    trial.experiment = {"calls", static_cast<uint64_t>(std::clamp<int64_t>(calls, 1, 256))};
+    trials.push_back(trial);
+  }
+  return trials;
+}
+
+void require(Context& context) {
+  require_random(context);
+  Trial trial = Sweep(context).plain(1);
+  for (const Operand& output : context.subject().signature(trial).outputs) {
+    if (is_float(output.dtype) || context.subject().expectation(trial)) return;
+    ++trial.output;
+  }
+  throw NotCovered("its outputs are integers, and no distribution is expected of them");
+}
+
+}  // namespace
+
+Contract range_contract() {
+  return {.name = "range",
+          .holds_when = "values stay finite and in the support, also on the most extreme words",
+          .scope = Scope::sampled_backend,
+          .require = require,
+          .plan = plan,
+          .check = check,
+          .weight = 5};
+}
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,79 @@
+#include "contracts/sweep.hpp"
+#include "rngcheck/cuda.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+/// Long enough for the host to queue the rest and for stray work to run. Were it too short, a
+/// fault could be missed, but no sound kernel could fail.
+constexpr std::chrono::milliseconds kDelay{15};
+
+/// Makes the inputs, dirties the outputs, calls the subject and copies the outputs away, all
+/// on the call's stream and without waiting, while that stream or the default one is held back.
+std::vector<Array> run_against_delay(Context& context, const Trial& trial, bool delay_own_stream) {
+  Rig rig(context.target, trial);
+  const auto state = rig.start();
+  const Signature signature = context.subject().signature(trial);
+  const auto slots_for = [&](const std::vector<Operand>& operands) {
+    std::vector<Slot> slots;
+    slots.reserve(operands.size());
+    for (const Operand& operand : operands)
+      slots.emplace_back(operand, trial.placement, Backend::cuda, rig.stream());
+    return slots;
+  };
+  std::vector<Slot> sources = slots_for(signature.inputs);
+  std::vector<Slot> snapshots = slots_for(signature.outputs);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    sources[i].queue_copy_from(*rig.input_slots()[i]);
+    rig.input_slots()[i]->fill(0);
+  }
+
+  rig.watch([&] {
+    cuda::delay(delay_own_stream ? rig.stream() : nullptr, kDelay);
+    for (const auto& slot : rig.output_slots()) slot->fill(0xA5);
+    for (size_t i = 0; i < sources.size(); ++i) rig.input_slots()[i]->queue_copy_from(sources[i]);
+    rig.queue(*state);
+    for (size_t i = 0; i < snapshots.size(); ++i)
+      snapshots[i].queue_copy_from(*rig.output_slots()[i]);
+  });
+  std::vector<Array> outputs;
+  outputs.reserve(snapshots.size());
+  for (Slot& snapshot : snapshots) outputs.push_back(snapshot.read());
+  return outputs;
+}
+
+std::optional<Failure> check(Context& context, const Trial& trial) {
+  Rig rig(context.target, trial);
+  rig.run(*rig.start(), 0xA5);
+  const std::vector<Array> expected = rig.outputs();
+  for (const bool delay_own_stream : {true, false}) {
+    const auto difference =
+        first_difference(expected, run_against_delay(context, trial, delay_own_stream));
+    if (!difference) continue;
+    require_repeatable(context, trial);
+    return failure_from(*difference,
+                        delay_own_stream ? "its work does not wait for what the stream holds"
+                                         : "the stream does not wait for its work",
+                        "a launch, copy or memset goes to the default stream or to one of its own");
+  }
+  return std::nullopt;
+}
+
+std::vector<Trial> plan(Context& context) {
+  Sweep sweep(context);
+  if (context.effort == Effort::quick) return sweep.varied({1027, 4096});
+  return sweep.varied({1, 7, 64, 1027, 4096, 65537, 1 << 20, (1 << 22) + 3});
+}
+
+}  // namespace
+
+Contract stream_contract() {
+  return {.name = "stream",
+          .holds_when = "all device work is ordered on the stream it was given",
+          .scope = Scope::gpu,
+          .plan = plan,
+          .check = check,
+          .shrinks = false};
+}
+
+}  // namespace rngcheck::contracts

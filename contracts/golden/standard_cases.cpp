@@ -1,0 +1,105 @@
+#include "contracts/golden/standard_cases.hpp"
+
+#include <algorithm>
+
+#include "contracts/pulse.hpp"
+#include "contracts/sweep.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+/// Changing this list makes every existing store incomplete.
+std::vector<Trial> standard_trials(Target target) {
+  constexpr uint64_t kWideSeed = 0x0123456789ABCDEF;
+  const SubjectInfo& info = target.subject.info;
+  const uint64_t granule = info.has_offset ? offset_granule(target, info.settings.front()) : 0;
+  const auto reachable = [&](uint64_t offset) {
+    return granule == 0 ? 0 : offset / granule * granule;
+  };
+  std::vector<Trial> trials;
+  const auto add = [&](int64_t n, uint64_t seed, const Setting& setting) -> Trial& {
+    Trial& trial =
+        trials.emplace_back(Trial{.shape = info.shapes.near(n), .seed = seed, .setting = setting});
+    if (!target.subject.signature(trial).inputs.empty()) trial.inputs = Inputs::plain;
+    return trial;
+  };
+
+  const Setting& usual = info.settings.front();
+  add(1, 0, usual);
+  add(7, 42, usual).subsequence = info.has_subsequences ? (uint64_t{1} << 32) + 5 : 0;
+  add(64, UINT64_MAX, usual).offset = reachable(1000);
+  add(4096, kWideSeed, usual).earlier = info.is_random ? Sizes{1024} : Sizes{};
+  add(70001, kWideSeed, usual).offset = info.seeks_fast ? reachable((uint64_t{1} << 34) - 8) : 0;
+  for (const Setting& setting : info.settings) add(1027, 1, setting);
+  if (!info.edge_sizes.empty()) add(std::ranges::max(info.edge_sizes), 2, info.edge_setting);
+  // A user's kernel does not say where its grid ends, so go past any.
+  if (info.backends.front() != Backend::reference) add((1 << 22) + 4096, 2, usual);
+  return trials;
+}
+
+bool is_for_this_gpu(const Subject& subject, const Trial& trial) {
+  return !subject.info.bound_to_gpu ||
+         trial.setting.geometry == subject.info.settings.front().geometry;
+}
+
+std::optional<Outcome> evaluate_if_taken(Target target, const Trial& trial) {
+  announce_trial(&trial);
+  try {
+    if (target.subject.info.shapes.allows(trial.shape)) return evaluate(target, trial);
+  } catch (const NotCovered&) {
+    return std::nullopt;
+  } catch (const InvalidArgument&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Trial> pinned_trials(const Subject& subject, const GoldenStore& store) {
+  std::vector<Trial> trials;
+  if (!store.cases().contains(subject.info.name)) return trials;
+  for (const GoldenCase& pinned : store.cases().at(subject.info.name)) {
+    if (is_for_this_gpu(subject, pinned.trial) && std::ranges::count(trials, pinned.trial) == 0) {
+      trials.push_back(pinned.trial);
+    }
+  }
+  return trials;
+}
+
+std::vector<Trial> missing_trials(Target target, const GoldenStore& store) {
+  std::vector<Trial> missing;
+  for (const Trial& trial : standard_trials(target)) {
+    const bool is_known = !store.find(target.subject.info.name, trial).empty() ||
+                          std::ranges::count(missing, trial) > 0;
+    if (!is_known && evaluate_if_taken(target, trial)) missing.push_back(trial);
+  }
+  return missing;
+}
+
+Recording record(const Subject& subject, const GoldenStore& store) {
+  const Target target{subject, subject.info.backends.front()};
+  Recording recording;
+  const auto add = [&](const Trial& trial) {
+    const std::optional<Outcome> outcome = evaluate_if_taken(target, trial);
+    if (!outcome) return false;
+    if (target.backend != Backend::reference) {
+      if (const auto difference =
+              first_difference(outcome->outputs, evaluate(target, trial).outputs)) {
+        throw SubjectFault(cat("it is not repeatable: run again, ", difference->text));
+      }
+    }
+    recording.cases.push_back(make_case(subject.info.name, trial, *outcome));
+    return true;
+  };
+  for (const GoldenCase& pinned : store.own_cases()) {
+    if (pinned.subject != subject.info.name || !pinned.source.empty() ||
+        !is_for_this_gpu(subject, pinned.trial))
+      continue;
+    if (!add(pinned.trial)) recording.obsolete.push_back(pinned);
+  }
+  for (const Trial& trial : missing_trials(target, store)) add(trial);
+  return recording;
+}
+
+}  // namespace rngcheck::contracts

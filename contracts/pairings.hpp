@@ -1,0 +1,24 @@
+// The ways in which contracts set two outputs side by side.
+#pragma once
+
+#include "contracts/statistics/dependence.hpp"
+
+namespace rngcheck::contracts {
+
+/// The trial's call with itself.
+Pairing one_call(Target target, const Trial& trial);
+
+/// The trial's call with a later one of `later_shape` on the same state. `between` does whatever
+/// comes between them.
+Pairing calls_in_a_row(Target target, const Trial& trial, const Shape& later_shape,
+                       std::function<void(State&)> between = {});
+
+/// Two calls on states of their own. `seeds` turns a random number into their two seeds.
+Pairing separate_calls(Target target, const Trial& first, const Trial& second,
+                       std::function<std::pair<uint64_t, uint64_t>(uint64_t)> seeds = {});
+
+/// Looks for dependence as hard as the context asks, and gives a failure that `cause`.
+std::optional<Failure> check_pairing(const Context& context, const Trial& trial,
+                                     const Pairing& pairing, std::string_view cause);
+
+}  // namespace rngcheck::contracts

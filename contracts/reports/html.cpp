@@ -1,0 +1,124 @@
+#include <algorithm>
+
+#include "contracts/reports/escape.hpp"
+#include "contracts/reports/report.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+constexpr const char* kStyle = R"(
+body { font: 15px/1.45 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem;
+       color: #1c2128; background: #fff; overflow-wrap: anywhere }
+table { border-collapse: collapse; width: 100% }
+th, td { text-align: left; vertical-align: top; padding: .25rem .8rem .25rem 0; border-top: 1px solid #d8dee4 }
+th, td:not(:last-child) { white-space: nowrap }
+td:last-child { width: 100% }
+section { border-left: 4px solid #b42318; padding-left: 1rem; margin: 1.5rem 0 }
+section.known { border-color: #7a3e9d; color: inherit }
+code { font-size: 13px; user-select: all }
+figure { margin: 1rem 0 } figcaption { font-weight: 600 }
+svg { width: 100%; font-size: 12px } svg text { fill: #57606a }
+.pass { color: #116329 } .fail { color: #b42318; font-weight: 600 } .skip { color: #7d5a00 } .known { color: #7a3e9d }
+)";
+
+std::string chart(const Picture& picture) {
+  constexpr double kLeft = 64;
+  constexpr double kWidth = 800;
+  constexpr double kTop = 10;
+  constexpr double kHeight = 200;
+  if (picture.observed.empty()) return "";
+  std::vector<double> all = picture.observed;
+  all.insert(all.end(), picture.expected.begin(), picture.expected.end());
+  const double low = std::min(0.0, std::ranges::min(all));
+  const double high = std::max({0.0, std::ranges::max(all), low + 1e-9});
+  const auto y_of = [&](double value) { return kTop + (high - value) / (high - low) * kHeight; };
+  const size_t bars = picture.observed.size();
+  const double step = kWidth / static_cast<double>(bars);
+  const auto at = [](double coordinate) { return rounded(coordinate, 5); };
+  const auto text = [&](double x, double y, const char* anchor, std::string_view words) {
+    return cat("<text x=\"", at(x), "\" y=\"", at(y), "\" text-anchor=\"", anchor, "\">",
+               markup_text(words), "</text>");
+  };
+  const auto box = [&](double x, double y, double width, double height, const char* colour) {
+    return cat("<rect x=\"", at(x), "\" y=\"", at(y), "\" width=\"", at(width), "\" height=\"",
+               at(height), "\" fill=\"", colour, "\"/>");
+  };
+
+  std::string svg = box(kLeft, y_of(0), kWidth, 1, "#8c959f");
+  size_t tallest = 0;
+  for (size_t i = 0; i < bars; ++i) {
+    const double x = kLeft + step * static_cast<double>(i);
+    const double value = picture.observed[i];
+    svg += box(x + 0.1 * step, y_of(std::max(value, 0.0)), 0.8 * step,
+               std::abs(y_of(value) - y_of(0)), "#3b78c3");
+    if (!picture.expected.empty()) svg += box(x, y_of(picture.expected[i]) - 1, step, 2, "#d1242f");
+    if (i % ((bars + 7) / 8) == 0)
+      svg += text(x + step / 2, kTop + kHeight + 18, "middle",
+                  rounded(picture.x[i], picture.expected.empty() ? 9 : 3));
+    if (std::abs(value) > std::abs(picture.observed[tallest])) tallest = i;
+  }
+  for (const double level : {0.0, std::abs(low) > high ? low : high})
+    svg += text(kLeft - 8, y_of(level) + 4, "end", rounded(level, 2));
+  svg += text(kLeft + kWidth / 2, kTop + kHeight + 38, "middle", picture.x_label);
+  const std::string legend = picture.expected.empty()
+                                 ? cat("strongest at ", rounded(picture.x[tallest], 9))
+                                 : "bars: seen; red marks: expected";
+  return cat("<figure><figcaption>", markup_text(picture.title), " (", legend,
+             ")</figcaption><svg viewBox=\"0 0 900 255\" role=\"img\">", svg, "</svg></figure>\n");
+}
+
+std::string failure_section(const Result& result) {
+  std::string html = cat("<section", result.verdict == Verdict::known ? " class=\"known\"" : "",
+                         "><h3>", markup_text(result.job.subject), ": ", result.job.contract,
+                         " on ", result.job.backend, "</h3><table>");
+  for (const auto& [label, line] : failure_lines(result)) {
+    const bool is_code = label == "replay" || label == "input";
+    html += cat("<tr><th>", label, "</th><td>",
+                is_code ? cat("<code>", markup_text(line), "</code>") : markup_text(line),
+                "</td></tr>\n");
+  }
+  return cat(html, "</table>",
+             result.failure && result.failure->picture ? chart(*result.failure->picture) : "",
+             "</section>\n");
+}
+
+std::string verdict_table(const Report& report, std::span<const Result> results) {
+  const std::string& subject = results.front().job.subject;
+  std::string html = cat("<h3>", markup_text(subject), "</h3>");
+  if (report.remarks.contains(subject))
+    html += cat("<p>", markup_text(report.remarks.at(subject)), "</p>");
+  html +=
+      "<table><tr><th>Verdict</th><th>Contract</th><th>Back end</th><th>Coverage or "
+      "reason</th></tr>\n";
+  for (const Result& result : results) {
+    html += cat("<tr><td class=\"", result.verdict, "\">", result.verdict, "</td><td>",
+                result.job.contract, "</td><td>", result.job.backend, "</td><td>",
+                markup_text(summary_of(result)), "</td></tr>\n");
+  }
+  return html + "</table>\n";
+}
+
+}  // namespace
+
+std::string render_html(const Report& report) {
+  const std::string title = markup_text(cat("rngcheck ", report.title));
+  std::string html =
+      cat("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">",
+          R"(<meta name="viewport" content="width=device-width, initial-scale=1"><title>)", title,
+          "</title><style>", kStyle, "</style></head><body>\n<h1>", title, "</h1><p><strong>",
+          report.tally(), "</strong> in ", rounded(report.seconds), " s (",
+          markup_text(report.conditions), ")</p>\n");
+  for (const auto& [verdict, heading] :
+       {std::pair(Verdict::fail, "Failures"), std::pair(Verdict::known, "Known failures")}) {
+    if (report.count(verdict) > 0) html += cat("<h2>", heading, "</h2>\n");
+    for (const Result& result : report.results) {
+      if (result.verdict == verdict) html += failure_section(result);
+    }
+  }
+  html += "<h2>Verdicts</h2>\n";
+  for (const std::span<const Result> results : report.by_subject())
+    html += verdict_table(report, results);
+  return html + "</body></html>\n";
+}
+
+}  // namespace rngcheck::contracts

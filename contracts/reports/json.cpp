@@ -1,0 +1,55 @@
+#include <nlohmann/json.hpp>
+
+#include "contracts/reports/report.hpp"
+#include "rngcheck/config.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json entry_for(const Report& report, const Result& result) {
+  const Coverage& coverage = result.coverage;
+  Json entry = {{"subject", result.job.subject},
+                {"contract", result.job.contract},
+                {"backend", to_text(result.job.backend)},
+                {"verdict", to_text(result.verdict)},
+                {"seconds", result.seconds},
+                {"coverage",
+                 {{"trials", coverage.trials},
+                  {"smallest_n", coverage.smallest},
+                  {"largest_n", coverage.largest},
+                  {"not_covered", coverage.not_covered},
+                  {"notes", coverage.notes}}}};
+  if (!result.reason.empty()) entry["reason"] = result.reason;
+  if (report.remarks.contains(result.job.subject))
+    entry["remark"] = report.remarks.at(result.job.subject);
+  if (!result.failure) return entry;
+  Json& failure =
+      entry["failure"] = {{"seen", result.failure->seen}, {"usual_cause", result.failure->cause}};
+  if (result.failure->index) failure["index"] = *result.failure->index;
+  if (result.trial) {
+    failure["n"] = result.trial->size();
+    failure["input"] = to_text(*result.trial);
+    failure["token"] = result.token;
+  }
+  return entry;
+}
+
+}  // namespace
+
+std::string render_json(const Report& report) {
+  Json document = {{"rngcheck", kVersion},
+                   {"title", report.title},
+                   {"conditions", report.conditions},
+                   {"exit_code", report.exit_code()},
+                   {"seconds", report.seconds}};
+  for (const Verdict verdict : {Verdict::pass, Verdict::fail, Verdict::skip, Verdict::known}) {
+    document["counts"][to_text(verdict)] = report.count(verdict);
+  }
+  Json& results = document["results"] = Json::array();
+  for (const Result& result : report.results) results.push_back(entry_for(report, result));
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "contracts/run/result.hpp"
+
+namespace rngcheck::contracts {
+
+struct Report {
+  /// What was run, such as "audit dropout.cu".
+  std::string title;
+  /// How hard and where, such as "standard effort, NVIDIA H100".
+  std::string conditions;
+  /// Those of a subject are next to each other.
+  std::vector<Result> results;
+  /// By subject.
+  std::map<std::string, std::string> remarks;
+  double seconds = 0;
+
+  size_t count(Verdict verdict) const;
+  /// 0 if all held, 1 if a contract is broken, 77 if nothing could run.
+  int exit_code() const;
+  /// `12 passed, 1 failed, 3 skipped`, and how many are known.
+  std::string tally() const;
+  /// The results, cut where the subject changes.
+  std::vector<std::span<const Result>> by_subject() const;
+};
+
+/// Labelled lines that tell of a result's failure: input, seen, usual cause, replay.
+std::vector<std::pair<std::string, std::string>> failure_lines(const Result& result);
+
+/// The reason for a verdict, or else what it covers.
+std::string summary_of(const Result& result);
+
+struct TextStyle {
+  bool colour = false;
+  /// A line for each result, not for each subject.
+  bool verbose = false;
+};
+
+std::string render_text(const Report& report, TextStyle style);
+std::string render_json(const Report& report);
+std::string render_junit(const Report& report);
+/// One page that loads nothing else.
+std::string render_html(const Report& report);
+
+}  // namespace rngcheck::contracts

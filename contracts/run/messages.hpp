@@ -1,0 +1,58 @@
+// What a supervisor and its worker say to each other.
+#pragma once
+
+#include "contracts/golden/standard_cases.hpp"
+#include "contracts/run/runner.hpp"
+#include "contracts/subjects/source.hpp"
+
+namespace rngcheck::contracts {
+
+struct Query {
+  enum class Kind { describe, check, evaluate, record };
+
+  Kind kind = Kind::describe;
+  Source source;
+  /// The golden store's folder; empty for none.
+  std::string store;
+  /// Seconds that a call of the subject may take.
+  double timeout = 0;
+  Job job;
+  /// `evaluate` takes its trial from `only`.
+  JobOptions options;
+  std::optional<Bytes> saved_state;
+};
+
+/// What the supervisor needs to know of a subject that it does not load.
+struct SubjectSummary {
+  std::string name;
+  std::string remark;
+  Shapes shapes;
+  std::vector<Flaw> flaws;
+  std::vector<Job> jobs;
+};
+
+struct Reply {
+  /// After `broken` the worker is of no more use; `bug` is a fault of ours.
+  enum class Status { done, refused, not_covered, unavailable, subject_fault, broken, bug };
+
+  Status status = Status::done;
+  std::string message;
+  std::vector<SubjectSummary> subjects;
+  /// The GPU that it runs on, if a subject needs one and there is one.
+  std::string gpu;
+  Result result;
+  Outcome outcome;
+  Recording recording;
+};
+
+Bytes encode(const Query& query);
+Bytes encode(const Reply& reply);
+Query decode_query(const Bytes& bytes);
+Reply decode_reply(const Bytes& bytes);
+
+/// False if the other end is gone.
+bool send_message(int socket, const Bytes& message);
+/// Nothing if the other end is gone. `wait` is called before each read, and may block or throw.
+std::optional<Bytes> receive_message(int socket, const std::function<void()>& wait = {});
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,106 @@
+#include "contracts/run/policy.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "contracts/files.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+std::optional<std::string> why_known(const Policy& policy, const SubjectSummary* subject,
+                                     const Result& result) {
+  for (const KnownFailure& known : policy.known) {
+    if (known.contract == result.job.contract &&
+        matches_glob(known.subject_glob, result.job.subject))
+      return known.why;
+  }
+  // No framework's flaw explains a crash of our model of it.
+  if (subject == nullptr || (result.failure && result.failure->is_fault)) return std::nullopt;
+  const auto flaw = std::ranges::find(subject->flaws, result.job.contract, &Flaw::contract);
+  return flaw != subject->flaws.end() ? std::optional(flaw->why) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<KnownFailure> read_known_failures(const std::filesystem::path& path) {
+  std::vector<KnownFailure> known;
+  for (const Line& line : read_lines(path)) {
+    try {
+      if (line.words.size() > 2)
+        refuse("expected CONTRACT or SUBJECT CONTRACT; a reason goes after #");
+      known.push_back({line.words.size() == 2 ? unescape_word(line.words.front()) : "*",
+                       find_contract(line.words.back()).name,
+                       line.comment.empty() ? cat("listed in ", path.string()) : line.comment});
+    } catch (const InvalidArgument& error) {
+      refuse(path.string(), ':', line.number, ": ", error.what());
+    }
+  }
+  return known;
+}
+
+void apply_policy(const Policy& policy, const std::vector<SubjectSummary>& subjects,
+                  std::vector<Result>& results) {
+  // A listed failure may show on one back end alone.
+  std::set<std::pair<std::string, std::string>> failing;
+  for (const Result& result : results) {
+    if (result.verdict == Verdict::fail) failing.emplace(result.job.subject, result.job.contract);
+  }
+  for (Result& result : results) {
+    const auto subject = std::ranges::find(subjects, result.job.subject, &SubjectSummary::name);
+    const auto known = why_known(policy, subject != subjects.end() ? &*subject : nullptr, result);
+    const bool is_required = std::ranges::count(policy.required_contracts, result.job.contract) > 0;
+    if (result.verdict == Verdict::skip &&
+        (is_required || (result.needs_gpu && policy.require_gpu))) {
+      result.verdict = Verdict::fail;
+      result.reason = cat("skipped, but ",
+                          is_required ? cat("--require ", result.job.contract) : "--require-gpu",
+                          " was given: ", result.reason);
+    } else if (known && result.verdict == Verdict::fail) {
+      result.verdict = Verdict::known;
+      result.reason = *known;
+    } else if (known && result.verdict == Verdict::pass &&
+               !failing.contains({result.job.subject, result.job.contract})) {
+      const bool was_cut_short = result.coverage.not_covered.contains(kOutOfTime);
+      result.verdict = was_cut_short ? Verdict::skip : Verdict::fail;
+      result.reason = was_cut_short ? "the time budget ran out before a known failure showed"
+                                    : cat("it passes, but is listed as a known failure (", *known,
+                                          "); take it off the list");
+    }
+  }
+}
+
+bool matches_glob(const std::string& glob, const std::string& name) {
+  return glob == name || fnmatch(glob.c_str(), name.c_str(), 0) == 0 ||
+         fnmatch(cat(glob, ":*").c_str(), name.c_str(), 0) == 0;
+}
+
+std::vector<std::string> select_names(const std::vector<std::string>& names,
+                                      const std::vector<std::string>& globs) {
+  for (const std::string& glob : globs) {
+    if (std::ranges::any_of(names,
+                            [&](const std::string& name) { return matches_glob(glob, name); }))
+      continue;
+    std::set<std::string> starts;
+    for (const std::string& name : names) {
+      std::vector<std::string> parts = split(name, ':');
+      parts.resize(std::min(parts.size(), split(glob, ':').size()));
+      starts.insert(join(parts, ":"));
+    }
+    try {
+      refuse_unknown("subject", glob, {starts.begin(), starts.end()});
+    } catch (const InvalidArgument& error) {
+      refuse("nothing matches: ", error.what());
+    }
+  }
+  std::vector<std::string> chosen;
+  std::ranges::copy_if(names, std::back_inserter(chosen), [&](const std::string& name) {
+    return globs.empty() || std::ranges::any_of(globs, [&](const std::string& glob) {
+             return matches_glob(glob, name);
+           });
+  });
+  return chosen;
+}
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,37 @@
+// What turns a raw result into the verdict that is reported.
+#pragma once
+
+#include <filesystem>
+
+#include "contracts/run/messages.hpp"
+
+namespace rngcheck::contracts {
+
+/// A failure that the user accepts.
+struct KnownFailure {
+  std::string subject_glob;
+  std::string contract;
+  std::string why;
+};
+
+/// Each line is `CONTRACT` or `SUBJECT CONTRACT`, and then perhaps `# why`.
+std::vector<KnownFailure> read_known_failures(const std::filesystem::path& path);
+
+struct Policy {
+  bool require_gpu = false;
+  std::vector<std::string> required_contracts;
+  std::vector<KnownFailure> known;
+};
+
+/// Known failures that occur become `known`; those that pass, and skips that are not allowed, fail.
+void apply_policy(const Policy& policy, const std::vector<SubjectSummary>& subjects,
+                  std::vector<Result>& results);
+
+bool matches_glob(const std::string& glob, const std::string& name);
+
+/// The names that match any of the globs, or all if there are none. A glob also matches the names
+/// that it is the start of, up to a colon. Refuses one that matches nothing.
+std::vector<std::string> select_names(const std::vector<std::string>& names,
+                                      const std::vector<std::string>& globs);
+
+}  // namespace rngcheck::contracts

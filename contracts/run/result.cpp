@@ -1,0 +1,28 @@
+#include "contracts/run/result.hpp"
+
+#include <array>
+
+namespace rngcheck::contracts {
+
+std::string to_text(Verdict verdict) {
+  return std::array{"pass", "fail", "skip", "known"}.at(static_cast<size_t>(verdict));
+}
+
+std::string to_text(Effort effort) {
+  return std::array{"quick", "standard", "thorough"}.at(static_cast<size_t>(effort));
+}
+
+std::string to_text(const Coverage& coverage) {
+  std::vector<std::string> parts;
+  if (coverage.trials > 0) {
+    parts.push_back(cat(coverage.trials, coverage.trials == 1 ? " trial" : " trials",
+                        ", n = ", coverage.smallest,
+                        coverage.largest > coverage.smallest ? cat(" to ", coverage.largest) : ""));
+    parts.insert(parts.end(), coverage.notes.begin(), coverage.notes.end());
+  }
+  for (const auto& [reason, count] : coverage.not_covered)
+    parts.push_back(cat(count, " not covered: ", reason));
+  return join(parts, "; ");
+}
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "contracts/contract.hpp"
+
+namespace rngcheck::contracts {
+
+/// One contract on one back end of one subject.
+struct Job {
+  std::string subject;
+  std::string contract;
+  Backend backend = Backend::reference;
+
+  bool operator==(const Job&) const = default;
+};
+
+enum class Verdict { pass, fail, skip, known };
+
+inline constexpr const char* kOutOfTime = "the time budget ran out";
+
+struct Coverage {
+  /// Those that were decided, and their least and greatest number of elements.
+  int64_t trials = 0;
+  int64_t smallest = 0;
+  int64_t largest = 0;
+  /// How many were not, by reason.
+  std::map<std::string, int64_t> not_covered;
+  std::set<std::string> notes;
+};
+
+struct Result {
+  Job job;
+  Verdict verdict = Verdict::skip;
+  /// Why it is a skip or known, or why a skip or a pass counts as a failure.
+  std::string reason;
+  bool needs_gpu = false;
+  Coverage coverage;
+  std::optional<Failure> failure;
+  /// The smallest failing input.
+  std::optional<Trial> trial;
+  /// For `replay`.
+  std::string token;
+  double seconds = 0;
+};
+
+std::string to_text(Verdict verdict);
+std::string to_text(Effort effort);
+std::string to_text(const Coverage& coverage);
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,221 @@
+#include "contracts/run/runner.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "contracts/mix.hpp"
+#include "contracts/pulse.hpp"
+#include "contracts/run/shrink.hpp"
+#include "contracts/stopwatch.hpp"
+#include "rngcheck/cuda.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+constexpr double kShrinkSeconds = 3;
+/// Once a failure is established, steps that only describe it better may take this risk.
+constexpr double kLenientAlpha = 1e-3;
+
+uint64_t seed_for(uint64_t seed, const Job& job, int round) {
+  for (const char letter : job.subject + job.contract) seed = mix(seed + letter);
+  return mix(seed + round);
+}
+
+Failure fault(const Error& error) {
+  return {.seen = error.what(),
+          .cause = "an error of the subject's own, on input that it should take",
+          .is_fault = true};
+}
+
+class JobRun {
+ public:
+  JobRun(const Contract& contract, Context context, const JobOptions& options)
+      : contract_(contract), context_(std::move(context)), options_(options) {
+    result_.job = {context_.info().name, contract.name, context_.target.backend};
+  }
+
+  Result run() {
+    announce_trial(nullptr);
+    try {
+      run_rounds();
+    } catch (const NotCovered& reason) {
+      result_.reason = reason.what();
+    } catch (const Unavailable& reason) {
+      result_.reason = reason.what();
+      result_.needs_gpu = true;
+    } catch (const SubjectFault& error) {
+      result_.failure = fault(error);
+      result_.trial = last_call();
+    }
+    Coverage& coverage = result_.coverage;
+    coverage.notes = context_.notes;
+    if (result_.failure) {
+      result_.verdict = Verdict::fail;
+    } else if (coverage.trials > 0) {
+      result_.verdict = Verdict::pass;
+    } else if (result_.reason.empty()) {
+      const auto commonest = std::ranges::max_element(
+          coverage.not_covered, {}, [](const auto& entry) { return entry.second; });
+      result_.reason =
+          commonest != coverage.not_covered.end() ? commonest->first : "its shapes allow no trial";
+    }
+    result_.seconds = watch_.seconds();
+    return result_;
+  }
+
+ private:
+  bool has_budget() const { return options_.seconds && !contract_.has_fixed_plan; }
+  bool is_out_of_time() const { return has_budget() && watch_.seconds() > *options_.seconds; }
+
+  void require() {
+    if (contract_.scope == Scope::gpu && context_.target.backend != Backend::cuda) {
+      throw NotCovered("it does not run on a GPU");
+    }
+    if (contract_.require != nullptr) contract_.require(context_);
+    if (const auto why = why_unavailable(context_.target.backend)) throw Unavailable(*why);
+  }
+
+  std::vector<Trial> plan() {
+    if (options_.only) return {*options_.only};
+    context_.plan_seed = seed_for(options_.seed, result_.job, context_.round);
+    std::vector<Trial> trials = contract_.plan(context_);
+    for (Trial& trial : trials) {
+      if (options_.geometry && trial.setting.geometry && !contract_.has_fixed_plan)
+        trial.setting.geometry = options_.geometry;
+    }
+    for (const Flaw& flaw : context_.info().flaws) {
+      if (flaw.contract == contract_.name && !flaw.witness.empty()) {
+        trials.insert(trials.begin(), parse_trial(split(flaw.witness, ' ')));
+      }
+    }
+    return trials;
+  }
+
+  void run_rounds() {
+    require();
+    // A round that the budget cuts short reports what it left out only if it is the first.
+    for (double round = 1; !result_.failure; ++round, ++context_.round) {
+      const std::vector<Trial> trials = plan();
+      // The shares 1/2, 1/6, 1/12 ... of the rounds add up to 1.
+      context_.alpha = options_.alpha / (round * (round + 1)) /
+                       static_cast<double>(std::max<size_t>(trials.size(), 1));
+      for (const Trial& trial : trials) {
+        if (result_.failure) break;
+        if (!is_out_of_time() || result_.coverage.trials == 0) {
+          try_trial(trial);
+        } else if (round == 1) {
+          ++result_.coverage.not_covered[kOutOfTime];
+        }
+      }
+      if (!has_budget() || is_out_of_time() || result_.coverage.trials == 0) break;
+    }
+  }
+
+  void try_trial(const Trial& trial) {
+    Coverage& coverage = result_.coverage;
+    try {
+      result_.failure = check(trial);
+    } catch (const NotCovered& reason) {
+      ++coverage.not_covered[reason.what()];
+      return;
+    }
+    coverage.smallest =
+        coverage.trials++ == 0 ? trial.size() : std::min(coverage.smallest, trial.size());
+    coverage.largest = std::max(coverage.largest, trial.size());
+    if (!result_.failure) return;
+    result_.trial = trial;
+    if (contract_.shrinks && !options_.only) shrink_failure();
+    explain_failure();
+  }
+
+  std::optional<Failure> check(const Trial& trial) {
+    announce_trial(&trial);
+    try {
+      return contract_.check(context_, trial);
+    } catch (const SubjectFault& error) {
+      return fault(error);
+    } catch (const InvalidArgument& error) {
+      return fault(error);
+    }
+  }
+
+  /// The trial's failure, if it is of the same kind as the one in hand.
+  std::optional<Failure> fails_alike(const Trial& trial) {
+    try {
+      auto failure = check(trial);
+      return failure && failure->is_fault == result_.failure->is_fault ? failure : std::nullopt;
+    } catch (const NotCovered&) {
+      return std::nullopt;
+    }
+  }
+
+  void shrink_failure() {
+    const double strict = std::exchange(context_.alpha, kLenientAlpha);
+    std::vector<Trial> steps;
+    shrink(*result_.trial, context_.info().shapes, kShrinkSeconds, [&](const Trial& trial) {
+      const bool fails = fails_alike(trial).has_value();
+      if (fails) steps.push_back(trial);
+      return fails;
+    });
+    // What is reported has failed at full strictness, so that it replays.
+    context_.alpha = strict;
+    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+      if (auto failure = fails_alike(*step)) {
+        result_.failure = std::move(failure);
+        result_.trial = *step;
+        return;
+      }
+    }
+  }
+
+  void explain_failure() {
+    if (contract_.explain == nullptr || result_.failure->is_fault) return;
+    context_.alpha = kLenientAlpha;
+    announce_trial(&*result_.trial);
+    try {
+      contract_.explain(context_, *result_.trial, *result_.failure);
+    } catch (const NotCovered& reason) {
+      context_.notes.insert(cat("not explained further: ", reason.what()));
+    }
+  }
+
+  const Contract& contract_;
+  Context context_;
+  const JobOptions& options_;
+  Stopwatch watch_;
+  Result result_;
+};
+
+}  // namespace
+
+std::optional<std::string> why_unavailable(Backend backend) {
+  return backend == Backend::cuda ? cuda::why_unavailable() : std::nullopt;
+}
+
+std::vector<Backend> backends_for(const Contract& contract, const Subject& subject) {
+  const SubjectInfo& info = subject.info;
+  std::vector<Backend> chosen;
+  for (const Backend backend : info.backends) {
+    const bool stands_in = backend == info.backends.back() && why_unavailable(info.sampled);
+    if (contract.scope == Scope::every_backend ||
+        (contract.scope == Scope::compared_backends && !subject.counterparts(backend).empty()) ||
+        (contract.scope == Scope::gpu && backend == Backend::cuda) ||
+        (contract.scope == Scope::sampled_backend && (backend == info.sampled || stands_in))) {
+      chosen.push_back(backend);
+    }
+  }
+  // A contract that does not apply still shows, as a skip that says so.
+  if (chosen.empty()) chosen.push_back(info.backends.front());
+  return chosen;
+}
+
+Result run_job(const Contract& contract, Target target, const JobOptions& options,
+               const GoldenStore* store, const Elsewhere& elsewhere) {
+  return JobRun(
+             contract,
+             {.target = target, .effort = options.effort, .store = store, .elsewhere = elsewhere},
+             options)
+      .run();
+}
+
+}  // namespace rngcheck::contracts

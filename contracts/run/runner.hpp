@@ -1,0 +1,35 @@
+// Runs one contract in this process.
+#pragma once
+
+#include "contracts/run/result.hpp"
+
+namespace rngcheck::contracts {
+
+/// The chance that a whole run, of however many jobs, raises a false alarm.
+inline constexpr double kFalseAlarmRate = 1e-6;
+
+struct JobOptions {
+  Effort effort = Effort::standard;
+  uint64_t seed = 0;
+  /// This job's share of the false-alarm rate.
+  double alpha = kFalseAlarmRate;
+  /// If set, the plan is cut short or repeated to take about this long.
+  std::optional<double> seconds;
+  /// Replaces the GPU that a profile's trials would otherwise model.
+  std::optional<GpuGeometry> geometry;
+  /// Checks just this, and does not shrink it.
+  std::optional<Trial> only;
+};
+
+/// The back ends of a subject that a contract gives a verdict on.
+std::vector<Backend> backends_for(const Contract& contract, const Subject& subject);
+
+/// Why a back end cannot run here.
+std::optional<std::string> why_unavailable(Backend backend);
+
+/// Passes, skips or fails, with the failure shrunk. DeviceError passes through, since the process
+/// is then of no more use.
+Result run_job(const Contract& contract, Target target, const JobOptions& options,
+               const GoldenStore* store = nullptr, const Elsewhere& elsewhere = {});
+
+}  // namespace rngcheck::contracts

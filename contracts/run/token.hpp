@@ -1,0 +1,22 @@
+#pragma once
+
+#include "contracts/run/result.hpp"
+#include "contracts/subjects/source.hpp"
+
+namespace rngcheck::contracts {
+
+/// All that it takes to see one failure again.
+struct Replay {
+  Source source;
+  std::string store;
+  Job job;
+  Effort effort = Effort::standard;
+  Trial trial;
+};
+
+/// One word that needs no quoting in a shell, and holds absolute paths.
+std::string make_token(const Replay& replay);
+/// Refuses a token that is cut short or altered.
+Replay parse_token(std::string_view token);
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,102 @@
+#include "contracts/run/worker.hpp"
+
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "contracts/stopwatch.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+/// Between calls of the subject, our own work may take this long on a busy machine.
+constexpr double kOwnWorkSeconds = 60;
+constexpr size_t kOutputKept = 600;
+
+}  // namespace
+
+std::string this_program() { return std::filesystem::read_symlink("/proc/self/exe").string(); }
+
+std::shared_ptr<Pulse> map_pulse(int descriptor) {
+  void* const memory =
+      mmap(nullptr, sizeof(Pulse), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  checked(memory == MAP_FAILED ? -1 : 0, "mmap");
+  return {static_cast<Pulse*>(memory), [](Pulse* pulse) { munmap(pulse, sizeof(Pulse)); }};
+}
+
+void Worker::start() {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+  socket_ = Descriptor(ends[0]);
+  const Descriptor their_end(ends[1]);
+  const Descriptor shared(checked(memfd_create("rngcheck-pulse", MFD_CLOEXEC), "memfd_create"));
+  checked(ftruncate(shared.get(), sizeof(Pulse)), "ftruncate");
+  pulse_ = map_pulse(shared.get());
+  // Several workers share the cores, so idle OpenMP threads must not spin.
+  child_ = std::make_unique<Child>(
+      std::vector<std::string>{program_, kWorkerArgument},
+      Child::Options{
+          {"OMP_WAIT_POLICY=passive"}, {their_end.get(), shared.get()}, own_group_, kOutputKept});
+}
+
+void Worker::lose(std::string what, bool hung) {
+  std::string printed = child_->output();
+  printed.erase(printed.find_last_not_of("\n ") + 1);
+  if (!printed.empty()) what += cat("; it last printed: ", printed);
+  stop();
+  throw WorkerLost(what, *pulse_, hung);
+}
+
+void Worker::lose_to_exit() {
+  const Stopwatch watch;
+  std::optional<std::string> ending;
+  while (!(ending = child_->ending()) && watch.seconds() < kOwnWorkSeconds) child_->wait_for(-1);
+  lose(cat("its process ended with ", ending.value_or("a closed connection"),
+           pulse_->calls_in_flight > 0 ? "" : " between calls"));
+}
+
+void Worker::wait_for_reply(double timeout) {
+  uint64_t beats = pulse_->beats;
+  Stopwatch since_beat;
+  while (!child_->wait_for(socket_.get())) {
+    // A process that it forked may hold the socket open.
+    if (child_->ending()) lose_to_exit();
+    if (const uint64_t now = pulse_->beats; now != beats) {
+      beats = now;
+      since_beat = {};
+    }
+    const double allowed =
+        timeout + (pulse_->calls_in_flight > 0 ? pulse_->extra_seconds.load() : kOwnWorkSeconds);
+    if (since_beat.seconds() > allowed && pulse_->beats == beats) {
+      lose(cat("it hung: no return in ", rounded(timeout), " s (--timeout)"), true);
+    }
+  }
+}
+
+Reply Worker::ask(const Query& query) {
+  if (!child_) start();
+  std::optional<Bytes> answer;
+  if (send_message(socket_.get(), encode(query))) {
+    answer = receive_message(socket_.get(), [&] { wait_for_reply(query.timeout); });
+  }
+  if (!answer) lose_to_exit();
+  Reply reply = decode_reply(*answer);
+  switch (reply.status) {
+    case Reply::Status::done:
+      return reply;
+    case Reply::Status::refused:
+      throw InvalidArgument(reply.message);
+    case Reply::Status::not_covered:
+      throw NotCovered(reply.message);
+    case Reply::Status::unavailable:
+      throw Unavailable(reply.message);
+    case Reply::Status::subject_fault:
+      throw SubjectFault(reply.message);
+    case Reply::Status::broken:
+      lose(cat("a CUDA fault: ", reply.message));
+    default:
+      throw std::runtime_error(reply.message);
+  }
+}
+
+}  // namespace rngcheck::contracts

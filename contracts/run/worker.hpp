@@ -1,0 +1,61 @@
+// Subjects run in a worker process, so that a crash, a hang or a CUDA fault costs one verdict.
+#pragma once
+
+#include <memory>
+
+#include "contracts/pulse.hpp"
+#include "contracts/run/messages.hpp"
+#include "contracts/run/process.hpp"
+
+namespace rngcheck::contracts {
+
+/// The argument that makes the `rngcheck` binary call `serve`.
+inline constexpr const char* kWorkerArgument = "--worker";
+
+/// A worker's whole life. It answers queries until its supervisor goes away.
+[[noreturn]] void serve();
+
+/// The worker crashed or hung, or lost its CUDA context.
+class WorkerLost : public SubjectFault {
+ public:
+  WorkerLost(const std::string& what, const Pulse& pulse, bool was_hung)
+      : SubjectFault(what),
+        trial(Pulse::read(pulse.trial)),
+        call(Pulse::read(pulse.call)),
+        hung(was_hung) {}
+
+  std::optional<Trial> trial;
+  std::optional<Trial> call;
+  bool hung;
+};
+
+/// The supervisor's end. The process starts at the first query, and anew after it is lost.
+class Worker {
+ public:
+  /// `program` is the `rngcheck` binary. A worker's own worker stays in its process group.
+  explicit Worker(std::string program, bool own_group = true)
+      : program_(std::move(program)), own_group_(own_group) {}
+
+  /// Throws WorkerLost, or what the worker caught.
+  Reply ask(const Query& query);
+  void stop() { child_.reset(); }
+
+ private:
+  void start();
+  void wait_for_reply(double timeout);
+  [[noreturn]] void lose(std::string what, bool hung = false);
+  [[noreturn]] void lose_to_exit();
+
+  std::string program_;
+  bool own_group_;
+  Descriptor socket_;
+  std::shared_ptr<Pulse> pulse_;
+  std::unique_ptr<Child> child_;
+};
+
+std::string this_program();
+
+/// Maps the pulse that lives in the file `descriptor`.
+std::shared_ptr<Pulse> map_pulse(int descriptor);
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,41 @@
+#include "contracts/seeking.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "contracts/stopwatch.hpp"
+#include "contracts/sweep.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+double seconds_at(Target target, Trial trial, uint64_t offset) {
+  trial.offset = offset;
+  Rig rig(target, trial);
+  // The least of a few, since a busy machine only ever adds time.
+  double least = INFINITY;
+  for (int i = 0; i < 3; ++i) {
+    const Stopwatch watch;
+    rig.run(*rig.start());
+    least = std::min(least, watch.seconds());
+  }
+  return least;
+}
+
+}  // namespace
+
+std::optional<std::string> seek_obstacle(Context& context) {
+  if (!context.info().has_offset) return "its state has no offset";
+  if (context.info().seeks_fast) return std::nullopt;
+  Sweep sweep(context);
+  if (sweep.reachable(UINT64_MAX) == 0) return "no call advances its offset";
+  const Trial trial = sweep.plain(sweep.informative_size(context.info().observed.front().output));
+  const double near = seconds_at(context.target, trial, sweep.reachable(1024));
+  for (int bits = 12; bits <= 30; bits += 3) {
+    const double far = seconds_at(context.target, trial, sweep.reachable(uint64_t{1} << bits));
+    if (far > 8 * near + 0.02) return "the time of a call grows with its offset";
+  }
+  return std::nullopt;
+}
+
+}  // namespace rngcheck::contracts

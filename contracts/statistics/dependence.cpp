@@ -1,0 +1,261 @@
+#include "contracts/statistics/dependence.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <random>
+
+#include "contracts/statistics/correlation.hpp"
+#include "contracts/statistics/fingerprints.hpp"
+#include "contracts/statistics/runs.hpp"
+#include "contracts/statistics/sign_test.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+/// Repeats, one lag and two lengths of run: each suspect gets an equal share of alpha.
+constexpr int kMostSuspects = 4;
+
+/// Draws a pairing under fresh seeds, two at a time.
+class Crossings {
+ public:
+  Crossings(const Pairing& pairing, uint64_t seed) : pairing_(pairing), seeds_(seed) {}
+
+  Crossing next(bool with_scores) {
+    for (size_t side = 0; side < 2; ++side) {
+      last_seeds_[side] = seeds_();
+      const auto [x, y] = pairing_.draw(last_seeds_[side]);
+      within_one_call_ = x == y;
+      take(*x, x_scorer_, x_[side], with_scores);
+      if (!within_one_call_) take(*y, y_scorer_, y_[side], with_scores);
+    }
+    const auto& y = within_one_call_ ? x_ : y_;
+    return {x_[0], y[0], x_[1], y[1]};
+  }
+
+  uint64_t first_seed_of_last() const { return last_seeds_[0]; }
+
+ private:
+  static void take(const Array& array, std::optional<Scorer>& scorer, Sample& sample,
+                   bool with_scores) {
+    take_keys(array, sample.keys);
+    if (!with_scores) return;
+    if (!scorer) scorer.emplace(array);
+    scorer->score(array, sample.scores);
+  }
+
+  const Pairing& pairing_;
+  std::mt19937_64 seeds_;
+  std::array<uint64_t, 2> last_seeds_{};
+  bool within_one_call_ = false;
+  std::optional<Scorer> x_scorer_;
+  std::optional<Scorer> y_scorer_;
+  std::array<Sample, 2> x_;
+  std::array<Sample, 2> y_;
+};
+
+double difference_power(const Sample& one, const Sample& other) {
+  return std::inner_product(one.scores.begin(), one.scores.end(), other.scores.begin(), 0.0,
+                            std::plus{}, [](int8_t a, int8_t b) { return (a - b) * (a - b); });
+}
+
+struct Suspect {
+  std::function<double(const Crossing&)> evidence;
+  bool needs_scores = false;
+  std::string claim;
+  /// Two elements to show, under the seed of the search.
+  std::optional<Repeat> example;
+};
+
+class Search {
+ public:
+  Search(const Pairing& pairing, uint64_t seed, Effort effort)
+      : pairing_(pairing), crossings_(pairing, seed), effort_(effort) {}
+
+  std::optional<Failure> run(double alpha) {
+    const Crossing first = crossings_.next(true);
+    const uint64_t searched_seed = crossings_.first_seed_of_last();
+    within_one_call_ = first.within_one_call();
+    x_size_ = first.x.size();
+    y_size_ = first.y.size();
+    if (std::min(x_size_, y_size_) < (within_one_call_ ? 2 : 1)) {
+      throw NotCovered("there are too few elements to compare");
+    }
+    add_fingerprints(first);
+    constexpr int64_t kEnoughToCorrelate = 100;
+    const bool can_correlate = std::min(x_.changes(), y().changes()) >= kEnoughToCorrelate;
+    if (can_correlate) suspect_a_lag(first);
+    suspect_runs(first);
+    if (complete_fingerprints()) {
+      suspect_repeats();
+    } else if (!can_correlate && suspects_.empty()) {
+      throw NotCovered("the output varies too little at that size");
+    }
+
+    for (const Suspect& suspect : suspects_) {
+      const SignTest test = sign_test(alpha / kMostSuspects, [&] {
+        return suspect.evidence(crossings_.next(suspect.needs_scores));
+      });
+      if (test.p_value <= alpha / kMostSuspects) return convict(suspect, test, searched_seed);
+    }
+    return std::nullopt;
+  }
+
+ private:
+  const Fingerprints& y() const { return within_one_call_ ? x_ : y_; }
+  double bits_per_element() const { return std::min(x_.bits_per_seed(), y().bits_per_seed()); }
+  /// With this much in a hash, a match by chance among all pairs of positions is rare.
+  double bits_for_no_chance_match() const {
+    return std::log2(static_cast<double>(x_size_) * static_cast<double>(y_size_)) + 8;
+  }
+
+  void add_fingerprints(const Crossing& crossing) {
+    x_.add(crossing.x.keys);
+    x_.add(crossing.other_x.keys);
+    if (within_one_call_) return;
+    y_.add(crossing.y.keys);
+    y_.add(crossing.other_y.keys);
+  }
+
+  /// Adds seeds until fingerprints identify positions. False if that would cost too much.
+  bool complete_fingerprints() {
+    const int64_t work = int64_t{1} << (effort_ == Effort::quick ? 16 : 22);
+    const auto most_seeds =
+        static_cast<double>(std::clamp<int64_t>(work / (x_size_ + y_size_), 4, 200));
+    while (bits_per_element() * x_.seeds() < bits_for_no_chance_match()) {
+      const bool is_measured = std::min(x_size_, y_size_) * (x_.seeds() - 1) >= 64;
+      if (x_.seeds() >= most_seeds) return false;
+      if (is_measured && bits_per_element() * most_seeds < bits_for_no_chance_match()) return false;
+      add_fingerprints(crossings_.next(false));
+    }
+    return true;
+  }
+
+  void suspect_repeats() {
+    std::vector<Repeat> repeats = find_repeats(x_, y());
+    const int64_t half = (std::min(x_size_, y_size_) + 1) / 2;
+    if (std::ssize(repeats) < std::min(pairing_.least_repeats, half)) return;
+    const Repeat example = repeats.front();
+    std::string claim =
+        cat(repeats.size(), " of the ", y_size_, " elements of ", pairing_.y_name, " repeat ",
+            within_one_call_ ? "earlier ones" : cat("elements of ", pairing_.x_name));
+    const auto evidence = [pairs = std::move(repeats)](const Crossing& crossing) {
+      return repeat_evidence(crossing, pairs);
+    };
+    // The plainest to read, so it goes first.
+    suspects_.insert(suspects_.begin(), {evidence, false, std::move(claim), example});
+  }
+
+  void suspect_a_lag(const Crossing& crossing) {
+    const std::optional<LagCorrelation> found = suspect_lag(crossing);
+    if (!found) return;
+    const auto evidence = [found](const Crossing& fresh) {
+      return found->z * correlation_at(fresh, found->lag).z;
+    };
+    suspects_.push_back({evidence, true,
+                         cat("element i of ", pairing_.x_name, " correlates with element i ",
+                             found->lag < 0 ? "- " : "+ ", std::abs(found->lag),
+                             within_one_call_ ? "" : cat(" of ", pairing_.y_name), " (coefficient ",
+                             rounded(found->coefficient, 2), ')')});
+  }
+
+  void suspect_runs(const Crossing& crossing) {
+    if (bits_per_element() <= 0) return;
+    std::vector<double> lengths = {std::ceil(bits_for_no_chance_match() / bits_per_element())};
+    // Single values say something only while most of them are distinct.
+    if (std::max(x_size_, y_size_) <= 1 << 15 && bits_per_element() > 6) lengths.push_back(1);
+    for (const double wanted : lengths) {
+      if (wanted > static_cast<double>(std::min(x_size_, y_size_)) / 2) continue;
+      const auto length = static_cast<int64_t>(wanted);
+      const SharedRuns runs = shared_runs(crossing, length);
+      const bool enough = runs.first_seed + length > pairing_.least_repeats;
+      if (!runs.is_suspect() || !enough) continue;
+      const auto evidence = [length](const Crossing& fresh) {
+        return shared_runs(fresh, length).evidence();
+      };
+      suspects_.push_back(
+          {evidence, false,
+           cat(length == 1 ? "values" : cat("runs of ", length, " values"), " of ", pairing_.x_name,
+               " come again in ", within_one_call_ ? "it" : pairing_.y_name,
+               " more often than by chance"),
+           runs.example});
+    }
+  }
+
+  Failure convict(const Suspect& suspect, const SignTest& test, uint64_t searched_seed) const {
+    Failure failure{suspect.claim};
+    if (suspect.example) {
+      const auto [i, j] = *suspect.example;
+      const auto [x, y] = pairing_.draw(searched_seed);
+      failure.seen += cat(": under seed ", searched_seed, ", ", y->element_name(j), " is ",
+                          describe(y->dtype(), y->bits(j)), " and ", x->element_name(i),
+                          within_one_call_ ? "" : cat(" of ", pairing_.x_name), " is ",
+                          describe(x->dtype(), x->bits(i)));
+      failure.index = j;
+    }
+    failure.seen += cat("; confirmed on ", test.wins, " of ", test.rounds,
+                        " fresh pairs of seeds (p <= ", rounded(test.p_value, 1), ')');
+    return failure;
+  }
+
+  const Pairing& pairing_;
+  Crossings crossings_;
+  Effort effort_;
+  bool within_one_call_ = false;
+  int64_t x_size_ = 0;
+  int64_t y_size_ = 0;
+  Fingerprints x_;
+  Fingerprints y_;
+  std::vector<Suspect> suspects_;
+};
+
+}  // namespace
+
+std::optional<Failure> find_dependence(const Pairing& pairing, uint64_t seed, double alpha,
+                                       Effort effort) {
+  return Search(pairing, seed, effort).run(alpha);
+}
+
+Picture correlation_picture(const Pairing& pairing, uint64_t seed) {
+  constexpr int64_t kMostBars = 400;
+  Crossings crossings(pairing, seed);
+  std::vector<double> sums;
+  double x_power = 0;
+  double y_power = 0;
+  int64_t x_size = 0;
+  int64_t y_size = 0;
+  bool within_one_call = false;
+  for (int64_t round = 0; round < 500 && round * (x_size + y_size) < (1 << 18); ++round) {
+    const Crossing crossing = crossings.next(true);
+    x_size = crossing.x.size();
+    y_size = crossing.y.size();
+    within_one_call = crossing.within_one_call();
+    const std::vector<float> one = circular_correlation(crossing, x_size + y_size);
+    sums.resize(one.size());
+    std::ranges::transform(sums, one, sums.begin(), std::plus{});
+    x_power += difference_power(crossing.x, crossing.other_x);
+    y_power += difference_power(crossing.y, crossing.other_y);
+  }
+
+  const int64_t length = std::ssize(sums);
+  const bool folded = length < x_size + y_size;
+  const int64_t first = within_one_call ? 1 : (folded ? -length / 2 : 1 - x_size);
+  const int64_t end = folded ? length / 2 : y_size;
+  const int64_t lags_per_bar = (end - first + kMostBars - 1) / kMostBars;
+  Picture picture{
+      cat("Correlation of ", pairing.x_name, " with ", within_one_call ? "itself" : pairing.y_name),
+      folded ? cat("lag modulo ", length) : "lag"};
+  const auto at = [&](int64_t lag) { return sums[(lag + length) % length]; };
+  for (int64_t begin = first; begin < end; begin += lags_per_bar) {
+    int64_t peak = begin;
+    for (int64_t lag = begin; lag < std::min(begin + lags_per_bar, end); ++lag) {
+      if (std::abs(at(lag)) > std::abs(at(peak))) peak = lag;
+    }
+    picture.x.push_back(static_cast<double>(peak));
+    picture.observed.push_back(at(peak) / std::max(std::sqrt(x_power * y_power), 1.0));
+  }
+  return picture;
+}
+
+}  // namespace rngcheck::contracts

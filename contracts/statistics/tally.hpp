@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "contracts/contract.hpp"
+#include "contracts/statistics/fit.hpp"
+
+namespace rngcheck::contracts {
+
+/// Counts outputs into the cells of their expected distribution, overall and by position.
+class Tally {
+ public:
+  /// `by_probability` ranks a categorical's classes by their probability, not their index. That
+  /// lines up a wrong temperature across rows, as index order lines up a bias to low indices.
+  Tally(const Expectation& expectation, DType dtype, bool by_probability, uint64_t seed);
+
+  void add(const Array& output);
+  int64_t total() const { return total_; }
+
+  struct Verdict {
+    Misfit misfit;
+    Picture picture;
+  };
+  /// The worst fit of any group of positions, with its p-value corrected for all of them.
+  Verdict judge() const;
+
+ private:
+  using Counts = std::vector<int64_t>;
+
+  /// Turns a run of outputs into the values that the cells are for.
+  void transform(int64_t first, std::span<double> values);
+  std::vector<std::pair<std::string, Counts>> groups() const;
+
+  Cells cells_;
+  CellFinder finder_;
+  bool is_dropout_ = false;
+  Categorical categorical_;
+  /// For each row and class, the probability of the classes ranked before it.
+  std::vector<double> before_;
+  std::mt19937_64 random_;
+
+  int64_t total_ = 0;
+  std::array<Counts, 8> lanes_;
+  Counts first_element_;
+  Counts last_element_;
+  Counts last_sixteenth_;
+};
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "contracts/array.hpp"
+
+namespace rngcheck::contracts {
+
+/// Hands `visit` the array's values, a run at a time, with the index of each run's first.
+void for_each_run(const Array& array,
+                  const std::function<void(int64_t, std::span<const double>)>& visit);
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "contracts/subject.hpp"
+#include "rngcheck/cuda.hpp"
+#include "rngcheck/subject.h"
+
+namespace rngcheck::contracts {
+
+/// The state of a user's kernel.
+class KernelState : public State {
+ public:
+  /// Sets the members of `call` that carry the state.
+  virtual void lend(rngcheck_call& /*call*/) const {}
+  /// After a call that succeeded.
+  virtual void called(const Trial& /*trial*/) {}
+};
+
+/// A position that the harness moves on by `advance`. If `readable_on_device`, captured calls get
+/// it through device memory.
+std::unique_ptr<KernelState> make_position_state(std::function<uint64_t(const Trial&)> advance,
+                                                 bool readable_on_device);
+
+std::unique_ptr<KernelState> make_opaque_state(const rngcheck_state_type& type);
+
+}  // namespace rngcheck::contracts
