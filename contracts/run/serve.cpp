@@ -8,6 +8,7 @@
 #include <cmath>
 #include <csignal>
 
+#include "contracts/run/summary.hpp"
 #include "contracts/run/worker.hpp"
 #include "rngcheck/cuda.hpp"
 
@@ -63,12 +64,7 @@ class Server {
     bool wants_gpu = false;
     for (const auto& subject : subjects_) {
       const SubjectInfo& info = subject->info;
-      SubjectSummary& summary = reply.subjects.emplace_back(
-          SubjectSummary{info.name, info.remark, info.shapes, info.flaws});
-      for (const Contract& contract : all_contracts()) {
-        for (const Backend backend : backends_for(contract, *subject))
-          summary.jobs.push_back({info.name, contract.name, backend});
-      }
+      reply.subjects.push_back(summarize(*subject));
       wants_gpu |= std::ranges::count(info.backends, Backend::cuda) > 0;
     }
     if (wants_gpu && cuda::device_count() > 0) reply.gpu = cuda::device_name(0);

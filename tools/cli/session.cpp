@@ -9,6 +9,7 @@
 
 #include "contracts/golden/store.hpp"
 #include "contracts/reports/escape.hpp"
+#include "contracts/run/summary.hpp"
 #include "contracts/subjects/compiler.hpp"
 
 namespace rngcheck::cli {
@@ -74,6 +75,7 @@ Options plan_options() {
           {"thorough", nullptr, "more and larger sizes, and element counts past 2^32"},
           {"budget", "SECONDS",
            "cut the plan short, or repeat it on more data, to take about this long"},
+          {"shard", "I/N", "run only part I of N, from 1; the parts together are the whole run"},
           {"seed", "S", "choose other trials (default 0)"}};
 }
 
@@ -124,6 +126,7 @@ Session::Session(const Arguments& arguments, std::string title, Effort usual_eff
   if (arguments.has("quick")) options.job.effort = Effort::quick;
   if (arguments.has("thorough")) options.job.effort = Effort::thorough;
   options.job.seed = parse_unsigned(arguments.text("seed", "0"), "--seed");
+  shard_ = parse_shard(arguments.text("shard", "1/1"));
   if (arguments.has("timeout")) options.timeout = positive_seconds(arguments, "timeout");
   options.workers = static_cast<int>(
       parse_integer(arguments.text("jobs", cat(default_workers())), "--jobs", 1, 256));
@@ -153,7 +156,7 @@ std::vector<Job> Session::jobs_for(const std::vector<std::string>& subjects) con
       return contracts_.empty() || std::ranges::count(contracts_, job.contract) > 0;
     });
   }
-  return jobs;
+  return jobs_of_shard(std::move(jobs), shard_);
 }
 
 int Session::finish(std::vector<Result> results) {
@@ -164,6 +167,7 @@ int Session::finish(std::vector<Result> results) {
   std::vector<std::string> conditions = {cat(options.job.effort, " effort")};
   if (options.budget) conditions.emplace_back("on a time budget");
   if (options.job.seed != 0) conditions.push_back(cat("seed ", options.job.seed));
+  if (shard_.count > 1) conditions.push_back(cat("shard ", shard_.number, '/', shard_.count));
   if (supervisor_ && !supervisor_->gpu().empty()) conditions.push_back(supervisor_->gpu());
   Report report{title_, join(conditions), std::move(results), {}, watch_.seconds()};
   for (const SubjectSummary& subject : subjects) {
@@ -182,14 +186,10 @@ int Session::finish(std::vector<Result> results) {
 }
 
 int Session::finish_unloaded(const std::string& file, const Unavailable& reason) {
-  std::vector<Result> results;
-  for (const Contract& contract : all_contracts()) {
-    if (!contracts_.empty() && std::ranges::count(contracts_, contract.name) == 0) continue;
-    results.push_back(
-        {.job = {std::filesystem::path(file).stem().string(), contract.name, Backend::cuda},
-         .reason = reason.what(),
-         .needs_gpu = true});
-  }
+  std::vector<Result> results = unloaded_results(file, reason);
+  std::erase_if(results, [&](const Result& result) {
+    return !contracts_.empty() && std::ranges::count(contracts_, result.job.contract) == 0;
+  });
   return finish(std::move(results));
 }
 

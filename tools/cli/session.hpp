@@ -4,6 +4,7 @@
 #include "contracts/files.hpp"
 #include "contracts/reports/report.hpp"
 #include "contracts/run/policy.hpp"
+#include "contracts/run/shard.hpp"
 #include "contracts/run/supervisor.hpp"
 #include "contracts/stopwatch.hpp"
 #include "tools/cli/verb.hpp"
@@ -34,7 +35,8 @@ class Session {
   contracts::Supervisor& load(contracts::Source source);
   std::vector<std::string> subjects_matching(const std::vector<std::string>& globs) const;
 
-  /// The jobs of these subjects, for the contracts that --contract names or else all.
+  /// The jobs of these subjects, for the contracts that --contract names or else all, that
+  /// are in the shard.
   std::vector<contracts::Job> jobs_for(const std::vector<std::string>& subjects) const;
 
   /// Applies the policy, prints the report and returns the exit code.
@@ -49,6 +51,7 @@ class Session {
   bool verbose_;
   std::vector<std::string> contracts_;
   contracts::Policy policy_;
+  contracts::Shard shard_;
   std::optional<contracts::OutputFile> html_;
   std::optional<contracts::TemporaryFolder> build_folder_;
   std::optional<contracts::Supervisor> supervisor_;

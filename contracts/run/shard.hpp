@@ -1,0 +1,25 @@
+// Spreads one run over several machines or GPUs.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "contracts/run/result.hpp"
+
+namespace rngcheck::contracts {
+
+/// Part `number` of `count`, from 1.
+struct Shard {
+  int64_t number = 1;
+  int64_t count = 1;
+};
+
+/// Takes `I/N`.
+Shard parse_shard(std::string_view text);
+
+/// The shard's jobs, in their order. Each job is in exactly one of the shards, also when their
+/// machines have different back ends. A contract's back ends stay together, because a known failure
+/// need show on only one of them.
+std::vector<Job> jobs_of_shard(std::vector<Job> jobs, Shard shard);
+
+}  // namespace rngcheck::contracts
