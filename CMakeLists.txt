@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(rngcheck VERSION 0.1.0 LANGUAGES C CXX)
 
 option(RNGCHECK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(RNGCHECK_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(RNGCHECK_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(RNGCHECK_WERROR "Treat warnings as errors" OFF)
 set(RNGCHECK_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
@@ -14,10 +15,16 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(tools/cmake/Toolchain.cmake)
+include(tools/cmake/Dependencies.cmake)
+include(tools/cmake/AddAudit.cmake)
 
 add_subdirectory(impl)
 add_subdirectory(contracts)
 add_subdirectory(tools)
+
+if(RNGCHECK_INSTALL)
+  include(tools/cmake/Install.cmake)
+endif()
 
 if(RNGCHECK_TESTS)
   enable_testing()

@@ -1,25 +1,26 @@
-find_package(Boost REQUIRED CONFIG)
-find_package(nlohmann_json REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-find_package(Threads REQUIRED)
-find_path(KISSFFT_INCLUDE_DIR kiss_fftr.h PATH_SUFFIXES kissfft REQUIRED)
-find_library(KISSFFT_LIBRARY kissfft-float REQUIRED)
-
 # `audit` compiles kernels against this header wherever the binary is copied to.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/rngcheck/subject.h)
 file(READ include/rngcheck/subject.h SUBJECT_HEADER)
 configure_file(subjects/subject_header.hpp.in generated/subject_header.hpp @ONLY)
 
+# All that a user's kernel needs.
+add_library(rngcheck_subject INTERFACE)
+add_library(rngcheck::subject ALIAS rngcheck_subject)
+target_include_directories(rngcheck_subject
+  INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(rngcheck_contracts STATIC ${sources})
 add_library(rngcheck::contracts ALIAS rngcheck_contracts)
 target_include_directories(rngcheck_contracts
-  PUBLIC ${PROJECT_SOURCE_DIR} include
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+         $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(rngcheck_contracts SYSTEM PRIVATE ${KISSFFT_INCLUDE_DIR})
 target_link_libraries(rngcheck_contracts
-  PUBLIC rngcheck::impl nlohmann_json::nlohmann_json
-  PRIVATE Boost::headers OpenSSL::Crypto Threads::Threads ${KISSFFT_LIBRARY} ${CMAKE_DL_LIBS})
+  PUBLIC rngcheck::impl $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+  PRIVATE $<BUILD_INTERFACE:Boost::headers> OpenSSL::Crypto Threads::Threads ${KISSFFT_LIBRARY}
+          ${CMAKE_DL_LIBS})
 
 # Only the loops over samples repay the time that -O3 takes.
 list(FILTER sources EXCLUDE REGEX "/statistics/")

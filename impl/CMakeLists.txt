@@ -1,7 +1,3 @@
-find_package(hwy CONFIG REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(Threads REQUIRED)
-
 configure_file(config.hpp.in include/rngcheck/config.hpp)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.cpp reference/*.cpp cpu/*.cpp profiles/*.cpp)
@@ -9,7 +5,8 @@ add_library(rngcheck_impl STATIC ${sources})
 add_library(rngcheck::impl ALIAS rngcheck_impl)
 target_compile_features(rngcheck_impl PUBLIC cxx_std_20)
 target_include_directories(rngcheck_impl
-  PUBLIC include ${CMAKE_CURRENT_BINARY_DIR}/include
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+         $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>
   PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(rngcheck_impl PRIVATE hwy::hwy OpenMP::OpenMP_CXX Threads::Threads)
 

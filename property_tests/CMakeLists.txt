@@ -1,7 +1,3 @@
-find_package(GTest REQUIRED)
-find_package(rapidcheck CONFIG REQUIRED)
-find_package(hwy CONFIG REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 include(GoogleTest)
 
 # Test code waits for the compiler far longer than it runs.
@@ -26,3 +22,4 @@ function(rngcheck_add_tests folder)
 endfunction()
 
 rngcheck_add_tests(library GTest::gtest_main hwy::hwy OpenMP::OpenMP_CXX)
+rngcheck_add_tests(package GTest::gtest_main rngcheck::testing rngcheck::contracts)

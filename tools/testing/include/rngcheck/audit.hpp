@@ -1,0 +1,55 @@
+// `rngcheck audit` as a C++ call, for any test framework. Link rngcheck::testing.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "rngcheck/subject.h"
+
+namespace rngcheck {
+
+enum class AuditEffort { quick, standard, thorough };
+
+/// Each is the option of `rngcheck audit` with that name; empty means not given.
+struct AuditOptions {
+  std::string expect{};
+  std::string like{};
+  std::string store{};
+  std::string known{};
+  std::vector<std::string> contracts{};
+  std::vector<std::string> require{};
+  bool require_gpu = false;
+  AuditEffort effort = AuditEffort::standard;
+  /// For a source file.
+  std::vector<std::string> compiler_flags{};
+  /// For a file: the seconds after which a call has hung.
+  double timeout = 20;
+};
+
+struct AuditReport {
+  enum class Outcome { held, broken, nothing_ran };
+
+  Outcome outcome;
+  /// As the command prints it.
+  std::string text;
+};
+
+namespace detail {
+AuditReport audit_file(const std::filesystem::path& file, const AuditOptions& options,
+                       const std::string& program);
+}  // namespace detail
+
+/// Runs in this process, so a crash or hang is the caller's too, and no other process is compared.
+/// Throws InvalidArgument for a bad declaration or option.
+AuditReport audit(const rngcheck_subject& subject, const AuditOptions& options = {});
+
+#ifdef RNGCHECK_PROGRAM  // The path of the binary, which rngcheck::testing defines.
+/// A .cu, .cpp or .c file, or a built .so, in worker processes. Throws InvalidArgument for a bad
+/// option, or a file that does not compile or load.
+inline AuditReport audit(const std::filesystem::path& file, const AuditOptions& options = {}) {
+  return detail::audit_file(file, options, RNGCHECK_PROGRAM);
+}
+#endif
+
+}  // namespace rngcheck
