@@ -1,7 +1,9 @@
+add_subdirectory(bench)
+
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(rngcheck ${sources})
 add_executable(rngcheck::rngcheck ALIAS rngcheck)
-target_link_libraries(rngcheck PRIVATE rngcheck::contracts Boost::program_options)
+target_link_libraries(rngcheck PRIVATE rngcheck::contracts rngcheck_bench Boost::program_options)
 target_compile_options(rngcheck PRIVATE $<$<COMPILE_LANGUAGE:CXX>:$<$<CONFIG:Release>:-O1>>)
 set_source_files_properties(cli/default_store.cpp PROPERTIES
   COMPILE_DEFINITIONS RNGCHECK_GOLDEN_DIR="${PROJECT_SOURCE_DIR}/golden")

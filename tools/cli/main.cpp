@@ -31,6 +31,7 @@ int run(const std::vector<std::string>& words) {
       replay_verb(),  //
       golden_verb(),  //
       dump_verb(),    //
+      bench_verb(),   //
   };
   std::vector<std::string> names;
   names.reserve(verbs.size());

@@ -63,5 +63,6 @@ Verb audit_verb();
 Verb replay_verb();
 Verb golden_verb();
 Verb dump_verb();
+Verb bench_verb();
 
 }  // namespace rngcheck::cli

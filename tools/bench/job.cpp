@@ -1,0 +1,66 @@
+#include "tools/bench/job.hpp"
+
+#include <new>
+
+#include "rngcheck/config.hpp"
+#include "rngcheck/portable.hpp"
+#include "rngcheck/text.hpp"
+#include "tools/bench/store_only.hpp"
+
+namespace rngcheck::bench {
+namespace {
+
+constexpr std::align_val_t kAlignment{256};
+
+}  // namespace
+
+std::string Job::setting() const {
+  constexpr std::array kWords = {"",        "misaligned",  "one-element rows",
+                                 "one row", "10^5 tokens", "10^5 sparse tokens",
+                                 "uneven",  ", AVX2"};
+  const char* const words = kWords.at(static_cast<size_t>(variant));
+  return device.is_cuda() ? words : cat(threads, threads == 1 ? " thread" : " threads", words);
+}
+
+Arena::Arena(const Job& job) : device_(job.device) {
+  if (device_.is_cuda()) stream_ = cuda::make_stream(device_.index);
+}
+
+Tensor Arena::allocate(DType dtype, int64_t n) {
+  const size_t size = n * size_of(dtype);
+  if (!device_.is_cuda()) {
+    memory_.emplace_back(operator new(size, kAlignment),
+                         [](void* memory) { operator delete(memory, kAlignment); });
+  } else if (size + size / 8 < cuda::free_memory(device_.index)) {
+    memory_.push_back(cuda::allocate(size, device_.index));
+  } else {
+    throw Unavailable("the GPU has too little free memory; try smaller --sizes");
+  }
+  return Tensor::flat(memory_.back().get(), dtype, n, device_);
+}
+
+Tensor Arena::noise(DType dtype, int64_t n) {
+  const Tensor words = allocate(DType::u32, (n * size_of(dtype) + 3) / 4);
+  portable::fill(words, Bits{}, Position{.seed = memory_.size()}, {.stream = stream()});
+  return Tensor::flat(words.data, dtype, n, device_);
+}
+
+void Arena::enter(std::string name, std::function<void()> call) {
+  contenders.push_back({std::move(name), device_.is_cuda() ? stream_timer(stream(), std::move(call))
+                                                           : host_timer(std::move(call))});
+}
+
+void Arena::enter_store_only() {
+  if constexpr (kHasCuda) {
+    enter("store-only",
+          [this, out = allocate(DType::u8, bytes).data] { store_only(out, bytes, stream()); });
+  }
+}
+
+void Arena::enter_copy() {
+  const int64_t half = bytes / 2;
+  enter("copy", [this, half, to = allocate(DType::u8, half).data,
+                 from = noise(DType::u8, half).data] { cuda::copy(to, from, half, stream()); });
+}
+
+}  // namespace rngcheck::bench
