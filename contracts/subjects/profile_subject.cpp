@@ -96,7 +96,9 @@ class ProfileSubject final : public Subject {
       constexpr std::array kLawParams = {"low", "high", "mean", "std", "rate", "p"};
       if (std::ranges::count(kLawParams, name) == 0) return std::nullopt;
     }
-    return op_.law(op_.complete(trial.setting.params));
+    const Law law = op_.law(op_.complete(trial.setting.params));
+    const Dropout* const dropout = std::get_if<Dropout>(&law);
+    return dropout != nullptr && trial.output == 1 ? Bernoulli{1 - dropout->p} : law;
   }
 
   std::optional<Tolerance> tolerance(const Setting& setting) const override {

@@ -115,18 +115,24 @@ Profile curand_philox_profile() {
 }
 
 Profile curand_xorwow_profile() {
-  return curand_profile<CurandEngine::xorwow>("xorwow", "XORWOW", kCurandXorwowSubsequences);
+  Profile profile =
+      curand_profile<CurandEngine::xorwow>("xorwow", "XORWOW", kCurandXorwowSubsequences);
+  profile.ops.back().flaws.front().witness = "shape=1 seed=0 offset=138334094";
+  return profile;
 }
 
 Profile curand_mtgp32_profile() {
   constexpr int64_t kRound = kCurandMtgp32Streams * kCurandMtgp32Turn;
   Profile profile = curand_profile<CurandEngine::mtgp32>("mtgp32", "MTGP32", kRound);
   profile.seeks_fast = false;
+  profile.ops.back().flaws.front().witness = "shape=1 seed=0 offset=362395";
   profile.ops.push_back(curand_op(DType::f64, kRound));
+  profile.ops.back().flaws.front().witness = "shape=1 seed=186 offset=607765";
   for (OpInfo& op : profile.ops) {
     op.flaws.push_back({"seeds",
                         "cuRAND folds an MTGP32 seed to the XOR of its halves, so seeds such as 1 "
-                        "and 2^32 give the same stream."});
+                        "and 2^32 give the same stream.",
+                        "shape=512 test=flip:4294967297"});
   }
   return profile;
 }

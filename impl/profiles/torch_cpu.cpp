@@ -114,11 +114,6 @@ OpInfo on_twister(OpInfo op) {
   op.invariances.strides = false;
   op.invariances.split_multiple = 1;
   op.flaws = {{"seeds", "PyTorch seeds its CPU engine with the low 32 bits of the seed only."}};
-  if (size_of(op.dtype) == 2) {
-    op.flaws.push_back({"distribution",
-                        "A draw starts from only as many bits as the dtype's significand has, so "
-                        "many values never occur and others too often."});
-  }
   op.edge_sizes = {312, 624, 1248};
   return op;
 }
@@ -133,6 +128,12 @@ OpInfo normal_op(DType dtype) {
   OpInfo info = on_twister(reference_only(counter_normal_op(dtype, Evidence::real_run)));
   // A second call of under 16 elements is drawn another way than the end of a long one.
   info.invariances.split_multiple = 0;
+  if (size_of(dtype) == 2) {
+    info.flaws.push_back({"distribution",
+                          "PyTorch makes half-precision normals from uniforms of 11 or 8 bits, "
+                          "which cuts off the tails.",
+                          "shape=65536 test=calls:16"});
+  }
   info.edge_sizes = {rules::kGroup, 3 * rules::kGroup, 624};
   return info;
 }

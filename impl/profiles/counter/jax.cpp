@@ -44,12 +44,7 @@ Profile jax_profile() {
     ops.push_back(with_x64(counter_op("bits", dtype, {}, {}, Evidence::real_run)));
   }
   for (const DType dtype : kFloatDTypes) {
-    OpInfo& op = ops.emplace_back(with_x64(counter_uniform_op(dtype, Evidence::real_run)));
-    if (size_of(dtype) == 2) {
-      op.flaws.push_back({"distribution",
-                          "JAX draws only as many bits as the fraction has, so it makes 1024 "
-                          "different values in f16 and 128 in bf16."});
-    }
+    ops.push_back(with_x64(counter_uniform_op(dtype, Evidence::real_run)));
   }
   return stateless_profile<JaxGenerator>(
       "jax", "jax.random of JAX 0.11 with its default, partitionable threefry2x32", std::move(ops));

@@ -13,15 +13,7 @@ Evidence run_only_in(DType confirmed, DType dtype) {
   return dtype == confirmed ? Evidence::real_run : Evidence::reading_only;
 }
 
-OpInfo uniform(DType dtype) {
-  OpInfo op = counter_uniform_op(dtype, Evidence::real_run);
-  if (size_of(dtype) == 2) {
-    op.flaws = {{"distribution",
-                 "PyTorch turns every value that rounds up to high into low, which on [0, 1) is "
-                 "one in 4096 in f16 and one in 512 in bf16."}};
-  }
-  return op;
-}
+OpInfo uniform(DType dtype) { return counter_uniform_op(dtype, Evidence::real_run); }
 
 OpInfo normal(DType dtype) { return counter_normal_op(dtype, Evidence::real_run); }
 
@@ -54,6 +46,7 @@ OpInfo dropout(DType dtype) {
                                  "may reserve one, so the next call reads the second again."
                                : "With vectors of 2 and more than two elements a thread, PyTorch "
                                  "reads twice the Philox blocks that it reserves."}};
+  if (size_of(dtype) > 2) op.flaws.front().witness = "shape=4094 gpu=2x512";
   return op;
 }
 
