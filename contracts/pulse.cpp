@@ -9,8 +9,13 @@ namespace {
 constinit Pulse* attached = nullptr;
 constinit std::mutex writing;
 
-void write(Pulse::Text& text, const Trial* trial) {
-  const std::string line = trial != nullptr ? to_text(*trial) : "";
+/// Threads check different trials, and a crash belongs to that of the thread in the subject.
+std::string& trial_of_this_thread() {
+  thread_local std::string text;
+  return text;
+}
+
+void write(Pulse::Text& text, const std::string& line) {
   const std::scoped_lock lock(writing);
   text[line.copy(text.data(), text.size() - 1)] = '\0';
 }
@@ -33,14 +38,17 @@ void attach_pulse(Pulse* pulse) { attached = pulse; }
 
 void announce_trial(const Trial* trial) {
   if (attached == nullptr) return;
-  write(attached->trial, trial);
-  write(attached->call, nullptr);
+  trial_of_this_thread() = trial != nullptr ? to_text(*trial) : "";
+  if (attached->calls_in_flight > 0) return;
+  write(attached->trial, trial_of_this_thread());
+  write(attached->call, "");
   ++attached->beats;
 }
 
 InSubject::InSubject(const Trial* call, double extra_seconds) {
   if (attached == nullptr) return;
-  if (call != nullptr) write(attached->call, call);
+  if (call != nullptr) write(attached->call, to_text(*call));
+  if (!trial_of_this_thread().empty()) write(attached->trial, trial_of_this_thread());
   attached->extra_seconds = extra_seconds;
   ++attached->beats;
   ++attached->calls_in_flight;

@@ -65,6 +65,8 @@ void Rig::watch(const std::function<void()>& work) {
   const bool on_gpu = target_.backend == Backend::cuda;
   // Waiting on both sides leaves work that strays off the stream to the `stream` contract alone.
   if (on_gpu) cuda::synchronize(stream());
+  std::unique_lock<std::mutex> turn;
+  if (target_.one_at_a_time != nullptr) turn = std::unique_lock(*target_.one_at_a_time);
   const InSubject marker(&call_, extra_seconds(target_.backend, trial_));
   try {
     work();

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "contracts/slot.hpp"
@@ -13,6 +14,8 @@ namespace rngcheck::contracts {
 struct Target {
   const Subject& subject;
   Backend backend;
+  /// If set, it is held during each call of the subject.
+  std::mutex* one_at_a_time = nullptr;
 };
 
 /// The tensors and the stream for calls of one trial, with the inputs in place.

@@ -54,7 +54,8 @@ void from_json(const json& from, Setting& to) { to = from.get<Trial>().setting; 
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, file, compiler_flags, library, expect, like, setting)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, subject, contract, backend)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobOptions, effort, seed, alpha, seconds, geometry, only)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobOptions, effort, seed, alpha, seconds, threads, geometry,
+                                   only)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, kind, source, store, timeout, job, options, saved_state)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, choices, multiple, least, most)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shapes, axes, any_rank)

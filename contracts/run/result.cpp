@@ -1,8 +1,18 @@
 #include "contracts/run/result.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace rngcheck::contracts {
+
+void Coverage::count(const Trial& trial, const std::string& why_not) {
+  if (!why_not.empty()) {
+    ++not_covered[why_not];
+    return;
+  }
+  smallest = trials++ == 0 ? trial.size() : std::min(smallest, trial.size());
+  largest = std::max(largest, trial.size());
+}
 
 std::string to_text(Verdict verdict) {
   return std::array{"pass", "fail", "skip", "known"}.at(static_cast<size_t>(verdict));

@@ -31,6 +31,9 @@ struct Coverage {
   /// How many were not, by reason.
   std::map<std::string, int64_t> not_covered;
   std::set<std::string> notes;
+
+  /// `why_not` is empty for a trial that was decided.
+  void count(const Trial& trial, const std::string& why_not);
 };
 
 struct Result {

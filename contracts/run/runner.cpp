@@ -1,11 +1,13 @@
 #include "contracts/run/runner.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "contracts/mix.hpp"
 #include "contracts/pulse.hpp"
 #include "contracts/run/shrink.hpp"
+#include "contracts/run/side_by_side.hpp"
 #include "contracts/stopwatch.hpp"
 #include "rngcheck/cuda.hpp"
 
@@ -93,45 +95,57 @@ class JobRun {
 
   void run_rounds() {
     require();
-    // A round that the budget cuts short reports what it left out only if it is the first.
     for (double round = 1; !result_.failure; ++round, ++context_.round) {
       const std::vector<Trial> trials = plan();
       // The shares 1/2, 1/6, 1/12 ... of the rounds add up to 1.
       context_.alpha = options_.alpha / (round * (round + 1)) /
                        static_cast<double>(std::max<size_t>(trials.size(), 1));
-      for (const Trial& trial : trials) {
-        if (result_.failure) break;
-        if (!is_out_of_time() || result_.coverage.trials == 0) {
-          try_trial(trial);
-        } else if (round == 1) {
-          ++result_.coverage.not_covered[kOutOfTime];
-        }
-      }
+      try_trials(trials);
       if (!has_budget() || is_out_of_time() || result_.coverage.trials == 0) break;
     }
   }
 
-  void try_trial(const Trial& trial) {
+  void try_trials(const std::vector<Trial>& trials) {
+    // The statistics can run side by side. The subject is still called by one thread at a time,
+    // so that a race in it is for `determinism` alone to find.
+    const int threads = contract_.scope == Scope::sampled_backend ? options_.threads : 1;
+    std::mutex calling;
+    std::mutex counting;
     Coverage& coverage = result_.coverage;
-    try {
-      result_.failure = check(trial);
-    } catch (const NotCovered& reason) {
-      ++coverage.not_covered[reason.what()];
-      return;
-    }
-    coverage.smallest =
-        coverage.trials++ == 0 ? trial.size() : std::min(coverage.smallest, trial.size());
-    coverage.largest = std::max(coverage.largest, trial.size());
-    if (!result_.failure) return;
-    result_.trial = trial;
+    std::set<std::string> notes;
+    std::map<size_t, Failure> failures;
+    std::atomic<bool> has_verdict = coverage.trials > 0;
+    side_by_side(trials, threads, [&](size_t index) {
+      Context own = context_;
+      if (threads > 1) own.target.one_at_a_time = &calling;
+      std::optional<Failure> failure;
+      std::string not_covered = has_verdict && is_out_of_time() ? kOutOfTime : "";
+      // Only the first round has to account for what a budget leaves out.
+      if (!not_covered.empty() && context_.round > 0) return false;
+      try {
+        if (not_covered.empty()) failure = check(own, trials[index]);
+      } catch (const NotCovered& reason) {
+        not_covered = reason.what();
+      }
+      const std::scoped_lock lock(counting);
+      notes.merge(own.notes);
+      coverage.count(trials[index], not_covered);
+      has_verdict = coverage.trials > 0;
+      if (failure) failures.emplace(index, *failure);
+      return !failure;
+    });
+    context_.notes.merge(notes);
+    if (failures.empty()) return;
+    result_.trial = trials[failures.begin()->first];
+    result_.failure = failures.begin()->second;
     if (contract_.shrinks && !options_.only) shrink_failure();
     explain_failure();
   }
 
-  std::optional<Failure> check(const Trial& trial) {
+  std::optional<Failure> check(Context& context, const Trial& trial) const {
     announce_trial(&trial);
     try {
-      return contract_.check(context_, trial);
+      return contract_.check(context, trial);
     } catch (const SubjectFault& error) {
       return fault(error);
     } catch (const InvalidArgument& error) {
@@ -142,7 +156,7 @@ class JobRun {
   /// The trial's failure, if it is of the same kind as the one in hand.
   std::optional<Failure> fails_alike(const Trial& trial) {
     try {
-      auto failure = check(trial);
+      auto failure = check(context_, trial);
       return failure && failure->is_fault == result_.failure->is_fault ? failure : std::nullopt;
     } catch (const NotCovered&) {
       return std::nullopt;

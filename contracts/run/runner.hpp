@@ -15,6 +15,8 @@ struct JobOptions {
   double alpha = kFalseAlarmRate;
   /// If set, the plan is cut short or repeated to take about this long.
   std::optional<double> seconds;
+  /// For the statistics of several trials at once.
+  int threads = 1;
   /// Replaces the GPU that a profile's trials would otherwise model.
   std::optional<GpuGeometry> geometry;
   /// Checks just this, and does not shrink it.

@@ -1,6 +1,5 @@
 // The worker's end.
 #include <fcntl.h>
-#include <malloc.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -103,9 +102,6 @@ void serve() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core_files{0, 0};
   setrlimit(RLIMIT_CORE, &no_core_files);
-  // Each large trial would otherwise fault in fresh pages for the same few buffers.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 512 << 20);
   setvbuf(stdout, nullptr, _IOLBF, 0);  // What a kernel prints before it crashes should arrive.
   checked(fcntl(kSocket, F_SETFD, FD_CLOEXEC), "a worker is started by rngcheck itself");
   const std::shared_ptr<Pulse> pulse = map_pulse(Descriptor(kPulseFile).get());

@@ -32,11 +32,13 @@ void Worker::start() {
   const Descriptor shared(checked(memfd_create("rngcheck-pulse", MFD_CLOEXEC), "memfd_create"));
   checked(ftruncate(shared.get(), sizeof(Pulse)), "ftruncate");
   pulse_ = map_pulse(shared.get());
-  // Several workers share the cores, so idle OpenMP threads must not spin.
+  // Several workers share the cores, so idle OpenMP threads must not spin. Huge pages spare the
+  // statistics most of their page faults and TLB misses.
+  const std::vector<std::string> environment = {"OMP_WAIT_POLICY=passive",
+                                                "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"};
   child_ = std::make_unique<Child>(
       std::vector<std::string>{program_, kWorkerArgument},
-      Child::Options{
-          {"OMP_WAIT_POLICY=passive"}, {their_end.get(), shared.get()}, own_group_, kOutputKept});
+      Child::Options{environment, {their_end.get(), shared.get()}, own_group_, kOutputKept});
 }
 
 void Worker::lose(std::string what, bool hung) {

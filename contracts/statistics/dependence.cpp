@@ -87,8 +87,10 @@ class Search {
     const bool can_correlate = std::min(x_.changes(), y().changes()) >= kEnoughToCorrelate;
     if (can_correlate) suspect_a_lag(first);
     suspect_runs(first);
-    if (complete_fingerprints()) {
-      suspect_repeats();
+    // A first look, as soon as matches by chance are few, usually finds none and saves the rest.
+    constexpr double kBitsShortAtFirstLook = 11;
+    if (grow_fingerprints(bits_for_no_chance_match() - kBitsShortAtFirstLook, affordable_seeds())) {
+      if (!find_repeats(x_, y()).empty()) suspect_repeats();
     } else if (!can_correlate && suspects_.empty()) {
       throw NotCovered("the output varies too little at that size");
     }
@@ -118,21 +120,24 @@ class Search {
     y_.add(crossing.other_y.keys);
   }
 
-  /// Adds seeds until fingerprints identify positions. False if that would cost too much.
-  bool complete_fingerprints() {
+  double affordable_seeds() const {
     const int64_t work = int64_t{1} << (effort_ == Effort::quick ? 16 : 22);
-    const auto most_seeds =
-        static_cast<double>(std::clamp<int64_t>(work / (x_size_ + y_size_), 4, 200));
-    while (bits_per_element() * x_.seeds() < bits_for_no_chance_match()) {
+    return static_cast<double>(std::clamp<int64_t>(work / (x_size_ + y_size_), 4, 200));
+  }
+
+  /// Adds seeds until each fingerprint has `bits`. False if that would take too many.
+  bool grow_fingerprints(double bits, double most_seeds) {
+    while (bits_per_element() * x_.seeds() < bits) {
       const bool is_measured = std::min(x_size_, y_size_) * (x_.seeds() - 1) >= 64;
       if (x_.seeds() >= most_seeds) return false;
-      if (is_measured && bits_per_element() * most_seeds < bits_for_no_chance_match()) return false;
+      if (is_measured && bits_per_element() * most_seeds < bits) return false;
       add_fingerprints(crossings_.next(false));
     }
     return true;
   }
 
   void suspect_repeats() {
+    grow_fingerprints(bits_for_no_chance_match(), 3 * affordable_seeds());
     std::vector<Repeat> repeats = find_repeats(x_, y());
     const int64_t half = (std::min(x_size_, y_size_) + 1) / 2;
     if (std::ssize(repeats) < std::min(pairing_.least_repeats, half)) return;

@@ -36,9 +36,10 @@ std::vector<int64_t> candidates(std::span<const uint64_t> x, std::span<const uin
   const bool same = x.data() == y.data();
   Sieve seen(x.size());
   if (!same) std::ranges::for_each(x, [&](uint64_t hash) { seen.add(hash); });
-  std::vector<int64_t> positions(y.size() + 1);
+  std::vector<int64_t> positions(y.size() / 8 + 1);
   size_t count = 0;
   for (size_t i = 0; i < y.size(); ++i) {
+    if (count == positions.size()) positions.resize(2 * count);
     // Without a branch, the cache misses overlap.
     positions[count] = static_cast<int64_t>(i);
     count += static_cast<size_t>(seen.may_hold(y[i])) & static_cast<size_t>(y[i] != 0);

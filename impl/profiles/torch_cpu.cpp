@@ -132,7 +132,7 @@ OpInfo normal_op(DType dtype) {
     info.flaws.push_back({"distribution",
                           "PyTorch makes half-precision normals from uniforms of 11 or 8 bits, "
                           "which cuts off the tails.",
-                          "shape=65536 test=calls:16"});
+                          "shape=65536 test=calls:128"});
   }
   info.edge_sizes = {rules::kGroup, 3 * rules::kGroup, 624};
   return info;

@@ -31,13 +31,18 @@ double positive_seconds(const Arguments& arguments, const std::string& name) {
   return seconds;
 }
 
-/// Each worker may hold a CUDA context and a few hundred megabytes.
-int default_workers() {
-  constexpr int kMost = 6;
+int core_count() {
   cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0
-             ? std::clamp(CPU_COUNT(&allowed), 1, kMost)
-             : 1;
+  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+/// Processes take turns on a GPU, so past a few the other cores are better used by threads.
+void share_out_cores(const Arguments& arguments, RunOptions& options) {
+  constexpr int kMostThreads = 5;
+  const int cores =
+      static_cast<int>(parse_integer(arguments.text("jobs", cat(core_count())), "--jobs", 1, 4096));
+  options.workers = std::min(cores, options.job.effort == Effort::quick ? 8 : 3);
+  options.job.threads = std::min(cores / options.workers, kMostThreads);
 }
 
 std::vector<std::string> contract_names(const Arguments& arguments, const std::string& option) {
@@ -66,7 +71,7 @@ Options report_options() {
           {"require", "CONTRACT", "a skip of this contract is a failure", true},
           {"known", "FILE", "accepted failures, a line each: [SUBJECT] CONTRACT # why"},
           {"timeout", "SECONDS", "a call that takes longer has hung (default 20)"},
-          {"jobs,j", "N", "worker processes (default: one a core, at most 6)"}};
+          {"jobs,j", "N", "how many cores to use (default: all)"}};
 }
 
 Options plan_options() {
@@ -128,8 +133,7 @@ Session::Session(const Arguments& arguments, std::string title, Effort usual_eff
   options.job.seed = parse_unsigned(arguments.text("seed", "0"), "--seed");
   shard_ = parse_shard(arguments.text("shard", "1/1"));
   if (arguments.has("timeout")) options.timeout = positive_seconds(arguments, "timeout");
-  options.workers = static_cast<int>(
-      parse_integer(arguments.text("jobs", cat(default_workers())), "--jobs", 1, 256));
+  share_out_cores(arguments, options);
   options.store = arguments.text("store");
   if (is_terminal(STDERR_FILENO)) options.progress = show_progress;
   if (arguments.has("report")) html_.emplace(arguments.text("report"));
