@@ -58,11 +58,11 @@ const char* cause_of(const Experiment& experiment) {
   return "a thread or element index is added to the seed, or the seed passes through a float";
 }
 
-/// A lower bound on the number of elements that are not the commonest value.
-int64_t count_changes(const Array& output) {
+/// A lower bound on the number of elements that break any pattern of that period.
+int64_t count_changes(const Array& output, int64_t period = 1) {
   int64_t changes = 0;
-  for (int64_t i = 1, size = output.size(); i < size; ++i)
-    changes += output.bits(i) != output.bits(i - 1);
+  for (int64_t i = period, size = output.size(); i < size; ++i)
+    changes += output.bits(i) != output.bits(i - period);
   return changes / 2;
 }
 
@@ -86,19 +86,26 @@ std::optional<Failure> check_seed_matters(Context& context, const Trial& trial) 
                  "the seed is ignored, or kept from an earlier call", 0};
 }
 
+/// A stuck engine gives one word for ever, of which a transform may make a few values in turn.
 std::optional<Failure> check_not_stuck(Context& context, const Trial& trial) {
+  constexpr int64_t kLongestPeriod = 8;
   Observer observer(context.target, trial);
   const uint64_t seed = trial.experiment.amount;
   const Array output = observer.draw(seed);
-  if (count_changes(output) > 0) return std::nullopt;
-  if (count_changes(observer.draw(trial.seed)) < kManyElements) {
+  int64_t period = 1;
+  while (count_changes(output, period) > 0) {
+    if (++period > kLongestPeriod) return std::nullopt;
+  }
+  if (count_changes(observer.draw(trial.seed), period) < kManyElements) {
     throw NotCovered("the output varies too little at that size");
   }
   const int64_t last = output.size() - 1;
-  return Failure{
-      cat("seed ", seed, " gives a constant, where other seeds do not: ", output.element_name(last),
-          " is ", describe(output.dtype(), output.bits(last))),
-      "the seed is the engine's whole state, and this state is a fixed point", last};
+  return Failure{cat("seed ", seed, " gives ",
+                     period == 1 ? "a constant" : cat("the same ", period, " values over and over"),
+                     ", where other seeds do not: ", output.element_name(last), " is ",
+                     describe(output.dtype(), output.bits(last))),
+                 "the seed gives the engine a state that is a fixed point, such as all zeros",
+                 last};
 }
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
