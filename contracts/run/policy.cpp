@@ -44,13 +44,18 @@ void apply_policy(const Policy& policy, const std::vector<SubjectSummary>& subje
                   std::vector<Result>& results) {
   // A listed failure may show on one back end alone.
   std::set<std::pair<std::string, std::string>> failing;
+  std::set<std::pair<std::string, std::string>> decided;
   for (const Result& result : results) {
     if (result.verdict == Verdict::fail) failing.emplace(result.job.subject, result.job.contract);
+    if (result.verdict != Verdict::skip) decided.emplace(result.job.subject, result.job.contract);
   }
   for (Result& result : results) {
     const auto subject = std::ranges::find(subjects, result.job.subject, &SubjectSummary::name);
     const auto known = why_known(policy, subject != subjects.end() ? &*subject : nullptr, result);
-    const bool is_required = std::ranges::count(policy.required_contracts, result.job.contract) > 0;
+    // A contract need not apply to every back end: a CPU twin has no backward pass.
+    const bool is_required =
+        std::ranges::count(policy.required_contracts, result.job.contract) > 0 &&
+        (result.needs_gpu || !decided.contains({result.job.subject, result.job.contract}));
     if (result.verdict == Verdict::skip &&
         (is_required || (result.needs_gpu && policy.require_gpu))) {
       result.verdict = Verdict::fail;
