@@ -23,3 +23,5 @@ endfunction()
 
 rngcheck_add_tests(library GTest::gtest_main hwy::hwy OpenMP::OpenMP_CXX)
 rngcheck_add_tests(package GTest::gtest_main rngcheck::testing rngcheck::contracts)
+rngcheck_add_tests(zoo GTest::gtest_main rngcheck::contracts)
+add_subdirectory(zoo)
