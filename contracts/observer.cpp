@@ -6,18 +6,34 @@
 
 namespace rngcheck::contracts {
 
-Observer::Observer(Target target, const Trial& trial) : rig(target, trial) {
+Observer::Observer(Target target, const Trial& trial, Purpose purpose) : rig(target, trial) {
   if (trial.output >= std::ssize(rig.output_slots())) {
     throw NotCovered(cat("it has no output ", trial.output));
   }
   for (const Observed& observed : target.subject.info.observed) {
     if (observed.output == trial.output) shared_axes_ = observed.shared_axes;
   }
+  // Trials take turns by their seed. Indices suit a sampler that adds noise to each class, and the
+  // two orders of quantiles one that inverts the CDF, with or without sorting.
+  const uint64_t turn = trial.seed % 3;
+  if (purpose == Purpose::fit || turn == 0) return;
+  std::optional<Expectation> expectation = target.subject.expectation(trial);
+  if (auto* const rows = expectation ? std::get_if<Categorical>(&*expectation) : nullptr)
+    quantiles_.emplace(std::move(*rows), turn == 2);
+}
+
+const Array& Observer::as_quantiles(const Array& indices) {
+  reduced_ =
+      Array({cat("the quantile of ", indices.operand.name), DType::f32, indices.operand.shape});
+  for (int64_t i = 0, size = indices.size(); i < size; ++i)
+    reduced_.set_value(i, quantiles_->at(i, indices.value(i), 0.5));
+  return reduced_;
 }
 
 const Array& Observer::run(State& state) {
   rig.run(state);
   const Array& whole = rig.output(rig.trial().output);
+  if (quantiles_) return as_quantiles(whole);
   if (shared_axes_.empty()) return whole;
 
   Tensor view =

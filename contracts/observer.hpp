@@ -1,6 +1,7 @@
 #pragma once
 
 #include "contracts/rig.hpp"
+#include "contracts/statistics/quantiles.hpp"
 
 namespace rngcheck::contracts {
 
@@ -8,7 +9,11 @@ namespace rngcheck::contracts {
 /// cut down to index 0 along each axis that it shares. An array is valid until the next call.
 class Observer {
  public:
-  Observer(Target target, const Trial& trial);
+  /// Two rows with different probabilities make unrelated indices of one uniform. So for
+  /// `dependence` a categorical output may be shown as each index's quantile within its row.
+  enum class Purpose { dependence, fit };
+
+  Observer(Target target, const Trial& trial, Purpose purpose = Purpose::dependence);
 
   const Array& run(State& state);
   const Array& draw(uint64_t seed) { return run(*rig.start(seed)); }
@@ -16,6 +21,9 @@ class Observer {
   Rig rig;
 
  private:
+  const Array& as_quantiles(const Array& indices);
+
+  std::optional<Quantiles> quantiles_;
   std::vector<int> shared_axes_;
   Array reduced_;
 };

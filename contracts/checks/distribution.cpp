@@ -11,7 +11,7 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   constexpr int64_t kLeastValues = 200;
   const std::optional<Expectation> expectation = context.subject().expectation(trial);
   if (!expectation) throw NotCovered("no distribution is expected under that setting");
-  Observer observer(context.target, trial);
+  Observer observer(context.target, trial, Observer::Purpose::fit);
   const DType dtype = observer.rig.output_slots()[trial.output]->tensor().dtype;
   Tally tally(*expectation, dtype, trial.experiment.kind == "ranked-calls", trial.seed);
   // A seed for each call, so that an overlap between calls is for `disjoint` alone to find.

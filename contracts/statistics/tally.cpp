@@ -16,25 +16,6 @@ Cells cells_of(const Expectation& expectation, DType dtype) {
   return law != nullptr ? cells_for(*law, dtype) : unit_cells(kCategoricalSlack);
 }
 
-/// Scales each row to a sum of 1, and returns the running sums.
-std::vector<double> running_sums(Categorical& rows, bool by_probability) {
-  std::vector<double> before(rows.probabilities.size());
-  std::vector<int64_t> order(rows.classes);
-  for (size_t first = 0; first < before.size(); first += rows.classes) {
-    const std::span row(&rows.probabilities[first], rows.classes);
-    const double total = std::accumulate(row.begin(), row.end(), 0.0);
-    std::iota(order.begin(), order.end(), 0);
-    if (by_probability)
-      std::ranges::stable_sort(order, std::greater{}, [&](int64_t i) { return row[i]; });
-    double sum = 0;
-    for (const int64_t i : order) {
-      before[first + i] = sum;
-      sum += row[i] /= total;
-    }
-  }
-  return before;
-}
-
 Picture histogram(const Cells& cells, std::span<const int64_t> counts, const std::string& group) {
   constexpr double kLeastShare = 0.019;
   const auto total = static_cast<double>(std::accumulate(counts.begin(), counts.end(), int64_t{0}));
@@ -64,8 +45,7 @@ Tally::Tally(const Expectation& expectation, DType dtype, bool by_probability, u
       last_sixteenth_(cells_.count()) {
   lanes_.fill(Counts(cells_.count()));
   if (const auto* rows = std::get_if<Categorical>(&expectation)) {
-    categorical_ = *rows;
-    before_ = running_sums(categorical_, by_probability);
+    quantiles_.emplace(*rows, by_probability);
   } else {
     is_dropout_ = std::holds_alternative<Dropout>(std::get<Law>(expectation));
   }
@@ -75,13 +55,10 @@ void Tally::transform(int64_t first, std::span<double> values) {
   if (is_dropout_) {
     for (double& value : values) value = value != 0 ? 1 : 0;
   }
-  const int64_t classes = categorical_.classes;
-  for (size_t i = 0; i < values.size() && classes > 0; ++i) {
+  for (size_t i = 0; i < values.size() && quantiles_; ++i) {
     // A random point within the drawn class's share of [0, 1) is uniform if the draws are right.
-    const double index = std::min(std::max(0.0, values[i]), static_cast<double>(classes - 1));
-    const size_t entry = (first + i) * classes + static_cast<size_t>(index);
-    values[i] = before_[entry] +
-                static_cast<double>(random_() >> 11) * 0x1p-53 * categorical_.probabilities[entry];
+    values[i] =
+        quantiles_->at(first + i, values[i], static_cast<double>(random_() >> 11) * 0x1p-53);
   }
 }
 
@@ -137,7 +114,7 @@ Tally::Verdict Tally::judge() const {
                  histogram(cells_, counts, name)};
     }
   }
-  if (categorical_.classes > 0) {
+  if (quantiles_) {
     verdict.misfit.text +=
         " (a value is the draw's place in its row's running sum of probabilities)";
   }

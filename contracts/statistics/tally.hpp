@@ -7,6 +7,7 @@
 
 #include "contracts/contract.hpp"
 #include "contracts/statistics/fit.hpp"
+#include "contracts/statistics/quantiles.hpp"
 
 namespace rngcheck::contracts {
 
@@ -37,9 +38,7 @@ class Tally {
   Cells cells_;
   CellFinder finder_;
   bool is_dropout_ = false;
-  Categorical categorical_;
-  /// For each row and class, the probability of the classes ranked before it.
-  std::vector<double> before_;
+  std::optional<Quantiles> quantiles_;
   std::mt19937_64 random_;
 
   int64_t total_ = 0;
