@@ -58,11 +58,13 @@ bool fits(const Array& output, const Law& law) {
 
 const char* usual_test(const Subject& subject, int64_t n) {
   const Trial trial{.shape = subject.info.shapes.near(n), .seed = kSeed};
-  Observer observer({subject, subject.info.sampled}, trial);
+  Observer observer({subject, subject.info.sampled}, trial, Observer::Purpose::fit);
   const Array first = observer.draw(kSeed);
   if (first.bytes != observer.draw(kSeed).bytes) return "runs differ";
   const std::optional<Expectation> expectation = subject.expectation(trial);
-  return !expectation || fits(first, std::get<Law>(*expectation)) ? "pass" : "KS test";
+  // Rows with probabilities of their own have no one CDF to be held to.
+  const Law* const law = expectation ? std::get_if<Law>(&*expectation) : nullptr;
+  return law == nullptr || fits(first, *law) ? "pass" : "KS test";
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // The fixed twins of the faults that run on the CPU.
 #include "counter_kernels.hpp"
+#include "sampler_kernel.hpp"
 #include "stateful_kernels.hpp"
 
 using namespace zoo;
@@ -15,6 +16,7 @@ constexpr rngcheck_subject kSubjects[] = {
     subject("philox-grid", kUniform, by_grid<>, grid_trips<>),
     subject("philox-grid-f64", kUniformF64, by_grid<four_doubles>, grid_trips<2>),
     subject("philox-rejection", kTruncated, per_thread_rejection, always<kMostTries / 2>),
+    sampler("philox-sampler", sample<>),
     subject("threefry-mask", kMask, by_index<threefry_at, mask>, one_per<1>),
     broadcast("threefry-broadcast-mask", kBroadcastMask, extent<1>),
     subject("splitmix-sparse-mask", kSparseMask, by_index<splitmix_at, sparse_mask>, one_per<1>),
