@@ -103,7 +103,9 @@ class ProfileSubject final : public Subject {
 
   std::optional<Tolerance> tolerance(const Setting& setting) const override {
     if (!op_.tolerance) return std::nullopt;
-    return op_.tolerance(op_.complete(setting.params));
+    const Tolerance bound = op_.tolerance(op_.complete(setting.params));
+    if (bound.absolute == 0 && bound.ulps == 0) return std::nullopt;
+    return bound;
   }
 
  private:

@@ -16,7 +16,6 @@ namespace rngcheck::detail {
 /// Of the ops that draw from a Mersenne Twister, only bits and uniform run on CUDA.
 inline OpInfo reference_only(OpInfo op) {
   op.backends = {Backend::reference};
-  op.tolerance = nullptr;
   return op;
 }
 

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "impl/core/float_environment.hpp"
+#include "impl/reference/cuda_maths.hpp"
 #include "impl/reference/curand_transforms.hpp"
 #include "impl/reference/elements.hpp"
 #include "impl/reference/fill_by_rule.hpp"
@@ -53,6 +54,9 @@ std::array<uint32_t, 2> word_pair_of(const Grid& grid, int64_t element) {
   return {lane.words[2 * lane.index], lane.words[2 * lane.index + 1]};
 }
 
+float logarithm_of(float u) { return cuda_fast_log(u); }
+double logarithm_of(double u) { return cuda_log(u); }
+
 /// The bits of one element under each transform.
 template <class Real>
 struct GridElement {
@@ -98,7 +102,7 @@ struct GridElement {
   uint64_t operator()(const detail::ScaledLogarithm& scaled) const {
     constexpr Real kGap = std::numeric_limits<Real>::epsilon() / 2;
     const Real u = unit();
-    const Real logarithm = u >= 1 - kGap ? -kGap : Real(std::log(double{u}));
+    const Real logarithm = u >= 1 - kGap ? -kGap : logarithm_of(u);
     return bits_of(dtype, Real(scaled.factor) * logarithm);
   }
 

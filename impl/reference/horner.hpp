@@ -14,10 +14,11 @@ Real horner(Real x, std::initializer_list<double> coefficients) {
 }
 
 /// The same with one rounding a step.
-inline float fused_horner(float x, std::initializer_list<double> coefficients) {
-  float sum = 0;
+template <class Real>
+Real fused_horner(Real x, std::initializer_list<double> coefficients) {
+  Real sum = 0;
   for (const double coefficient : coefficients) {
-    sum = std::fma(sum, x, static_cast<float>(coefficient));
+    sum = std::fma(sum, x, static_cast<Real>(coefficient));
   }
   return sum;
 }

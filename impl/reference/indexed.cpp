@@ -5,10 +5,12 @@
 #include <limits>
 #include <numbers>
 
+#include "impl/reference/cuda_maths.hpp"
 #include "impl/reference/elements.hpp"
 #include "impl/reference/fill_by_rule.hpp"
 #include "impl/reference/minstd.hpp"
 #include "impl/reference/philox.hpp"
+#include "impl/reference/sfu.hpp"
 #include "impl/reference/threefry.hpp"
 
 namespace rngcheck::reference {
@@ -53,10 +55,9 @@ struct IndexedElement {
 
   uint64_t operator()(const detail::TritonNormal& normal) const {
     const Block words = philox_block(seed, 0, index);
-    const double u = std::max(triton_unit(words[0]), detail::kTritonLeastUnit);
-    const float radius = std::sqrt(-2 * static_cast<float>(std::log(u)));
-    const double angle = detail::kTritonFullTurn * triton_unit(words[1]);
-    const Real z = radius * static_cast<float>(std::cos(angle));
+    const float u = std::max(triton_unit(words[0]), detail::kTritonLeastUnit);
+    const float radius = sfu_sqrt(-2 * cuda_log(u));
+    const Real z = radius * cuda_cos(detail::kTritonFullTurn * triton_unit(words[1]));
     return bits_of(dtype, std::fma(z, Real(normal.std), Real(normal.mean)));
   }
 

@@ -19,11 +19,8 @@ OpInfo counter_uniform_op(DType dtype, Evidence evidence) {
 }
 
 OpInfo counter_normal_op(DType dtype, Evidence evidence) {
-  OpInfo op = counter_op("normal", dtype, {{"mean", 0.0}, {"std", 1.0}},
-                         {{{"mean", 3.0}, {"std", 0.5}}}, evidence);
-  // The radius reaches 6.8 in f32, where the hardware's sine is off by up to about 1e-6.
-  op.tolerance = tolerance_in_deviations(dtype == DType::f64 ? 2e-14 : 1e-5);
-  return op;
+  return counter_op("normal", dtype, {{"mean", 0.0}, {"std", 1.0}}, {{{"mean", 3.0}, {"std", 0.5}}},
+                    evidence);
 }
 
 OpInfo counter_bernoulli_op(DType dtype, Evidence evidence) {
@@ -34,10 +31,6 @@ OpInfo counter_dropout_op(DType dtype, Evidence evidence) {
   OpInfo op = counter_op("dropout", dtype, {{"p", 0.5}}, {{{"p", 0.1}}}, evidence);
   op.invariances.in_place = true;
   return op;
-}
-
-std::function<Tolerance(const Params&)> tolerance_in_deviations(double error) {
-  return [error](const Params& params) { return Tolerance{error * real_param(params, "std"), 1}; };
 }
 
 }  // namespace rngcheck::detail

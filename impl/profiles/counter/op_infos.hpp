@@ -14,12 +14,8 @@ OpInfo counter_op(std::string name, DType dtype, Params defaults, std::vector<Pa
                   Evidence evidence);
 
 OpInfo counter_uniform_op(DType dtype, Evidence evidence);
-/// With the tolerance of cuRAND's normals.
 OpInfo counter_normal_op(DType dtype, Evidence evidence);
 OpInfo counter_bernoulli_op(DType dtype, Evidence evidence);
 OpInfo counter_dropout_op(DType dtype, Evidence evidence);
-
-/// `error` times `std`, and one spacing for the last rounding.
-std::function<Tolerance(const Params&)> tolerance_in_deviations(double error);
 
 }  // namespace rngcheck::detail

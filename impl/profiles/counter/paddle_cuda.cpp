@@ -32,8 +32,18 @@ OpInfo uniform(DType dtype) {
   return op;
 }
 
+/// `error` times `std`, and one spacing for the last rounding.
+Tolerance in_deviations(double error, const Params& params) {
+  return {error * real_param(params, "std"), 1};
+}
+
 OpInfo normal(DType dtype) {
-  return grid_fill(counter_normal_op(dtype, published_if(size_of(dtype) > 2)));
+  OpInfo op = grid_fill(counter_normal_op(dtype, published_if(size_of(dtype) > 2)));
+  // An op's own seed takes Thrust's way through erfcinv, of which the reference has no model.
+  op.tolerance = [error = dtype == DType::f64 ? 2e-14 : 1e-5](const Params& params) {
+    return integer_param(params, "seed") == 0 ? Tolerance{} : in_deviations(error, params);
+  };
+  return op;
 }
 
 OpInfo truncated_normal(DType dtype) {
@@ -43,7 +53,7 @@ OpInfo truncated_normal(DType dtype) {
                  {{{"mean", 1.0}, {"std", 0.5}, {"low", 0.5}, {"high", 2.5}}},
                  published_if(dtype == DType::f32));
   // erfinvf is within 2 ulp, and below 4 where it is finite.
-  op.tolerance = tolerance_in_deviations(1e-6);
+  op.tolerance = [](const Params& params) { return in_deviations(1e-6, params); };
   op.flaws = {
       {"disjoint",
        "A call starts at its size times the offset, so calls of different sizes overlap."},

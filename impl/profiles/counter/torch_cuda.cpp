@@ -18,15 +18,8 @@ OpInfo uniform(DType dtype) { return counter_uniform_op(dtype, Evidence::real_ru
 OpInfo normal(DType dtype) { return counter_normal_op(dtype, Evidence::real_run); }
 
 OpInfo exponential(DType dtype) {
-  OpInfo op = counter_op("exponential", dtype, {{"rate", 1.0}}, {{{"rate", 1.5}}},
-                         run_only_in(DType::f32, dtype));
-  // __logf is within 2^-21.41 near 1 and 3 ulp elsewhere, and log within 1 ulp. A product can
-  // double an error in ulps.
-  op.tolerance = [dtype](const Params& params) {
-    if (dtype == DType::f64) return Tolerance{0, 4};
-    return Tolerance{4e-7 / real_param(params, "rate"), dtype == DType::f32 ? 8.0 : 1.0};
-  };
-  return op;
+  return counter_op("exponential", dtype, {{"rate", 1.0}}, {{{"rate", 1.5}}},
+                    run_only_in(DType::f32, dtype));
 }
 
 OpInfo randint(DType dtype) {

@@ -26,13 +26,11 @@ class TritonGenerator final : public StatelessGenerator {
 }  // namespace
 
 Profile triton_profile() {
-  OpInfo normal = counter_normal_op(DType::f32, Evidence::real_run);
-  // Logarithm, root and cosine are together within 2^-20.5 relative, and the radius is below 5.7.
-  normal.tolerance = tolerance_in_deviations(4e-6);
   return stateless_profile<TritonGenerator>(
       "triton", "tl.randint, tl.rand and tl.randn of Triton 3.6",
       {counter_op("bits", DType::u32, {}, {}, Evidence::real_run),
-       counter_uniform_op(DType::f32, Evidence::real_run), normal});
+       counter_uniform_op(DType::f32, Evidence::real_run),
+       counter_normal_op(DType::f32, Evidence::real_run)});
 }
 
 }  // namespace rngcheck::detail
