@@ -3,6 +3,8 @@
 #include <map>
 #include <set>
 
+#include "contracts/files.hpp"
+
 namespace rngcheck::contracts {
 namespace {
 
@@ -60,6 +62,30 @@ std::string describe(const StoreChanges& changes) {
   for (const GoldenCase& pinned : changes.removed) text += cat("- ", pinned.key(), '\n');
   for (const auto& [before, after] : changes.changed) text += describe_change(before, after);
   return text;
+}
+
+UpdateOutcome update_store(const std::filesystem::path& folder, Recording recording,
+                           const UpdateOptions& options) {
+  // Another update may have finished meanwhile, so the store is read again under the lock.
+  const Descriptor lock = options.writes ? lock_folder(folder) : Descriptor();
+  const GoldenStore store(folder);
+  if (options.also_obsolete)
+    std::ranges::copy(options.also_obsolete(store), std::back_inserter(recording.obsolete));
+  const StoreChanges changes = plan_update(store, recording);
+  const std::string counts = cat(changes.added.size(), " added, ", changes.changed.size(),
+                                 " changed, ", changes.removed.size(), " removed");
+  if (changes.empty()) {
+    return {true,
+            cat(folder.string(), " is up to date: ", recording.cases.size(), " cases compared\n")};
+  }
+  if (!options.writes || (changes.loses_values() && !options.force)) {
+    return {false,
+            cat(describe(changes), "An update would leave ", counts, ". Nothing was written",
+                changes.loses_values() ? "; if the change is meant, run `golden update --force`.\n"
+                                       : ".\n")};
+  }
+  write_own_cases(folder, changes.result);
+  return {true, cat(describe(changes), "Updated ", folder.string(), ": ", counts, '\n')};
 }
 
 }  // namespace rngcheck::contracts

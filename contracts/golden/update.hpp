@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -24,5 +25,25 @@ StoreChanges plan_update(const GoldenStore& store, const Recording& recording);
 
 /// A line for each case that comes or goes, and for each value that moves.
 std::string describe(const StoreChanges& changes);
+
+struct UpdateOptions {
+  /// False only tells what would change.
+  bool writes = true;
+  /// Cases may be changed and removed, not just added.
+  bool force = false;
+  /// Cases to remove besides the recording's obsolete ones.
+  std::function<std::vector<GoldenCase>(const GoldenStore&)> also_obsolete;
+};
+
+struct UpdateOutcome {
+  /// The store now holds the recording.
+  bool is_current = false;
+  std::string message;
+};
+
+/// Brings a store, which need not exist yet, up to the recording. Updates that run at once lose
+/// no case.
+UpdateOutcome update_store(const std::filesystem::path& folder, Recording recording,
+                           const UpdateOptions& options);
 
 }  // namespace rngcheck::contracts

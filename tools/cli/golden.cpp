@@ -77,30 +77,16 @@ int update(Session& session, const Selection& selection, bool writes, bool force
   session.options.store = exists || !writes ? selection.store : "";
   Supervisor& supervisor = session.load(selection.source);
   const std::vector<std::string> subjects = session.subjects_matching(selection.globs);
-  Recording recording = supervisor.record(subjects);
-
-  // Another update may have finished meanwhile, so the store is read again under the lock.
-  const Descriptor lock = writes ? lock_folder(selection.store) : Descriptor();
-  const GoldenStore store(selection.store);
-  for (const std::string& name : orphans(selection, store, subjects)) {
-    std::ranges::copy(store.cases().at(name), std::back_inserter(recording.obsolete));
-  }
-  const StoreChanges changes = plan_update(store, recording);
-  const std::string counts = cat(changes.added.size(), " added, ", changes.changed.size(),
-                                 " changed, ", changes.removed.size(), " removed");
-  if (changes.empty()) {
-    print(cat(selection.store, " is up to date: ", recording.cases.size(), " cases compared\n"));
-    return 0;
-  }
-  if (!writes || (changes.loses_values() && !force)) {
-    print(cat(describe(changes), "An update would leave ", counts, ". Nothing was written",
-              changes.loses_values() ? "; if the change is meant, run `golden update --force`.\n"
-                                     : ".\n"));
-    return 1;
-  }
-  write_own_cases(selection.store, changes.result);
-  print(cat(describe(changes), "Updated ", selection.store, ": ", counts, '\n'));
-  return 0;
+  const auto orphaned = [&](const GoldenStore& store) {
+    std::vector<GoldenCase> cases;
+    for (const std::string& name : orphans(selection, store, subjects))
+      std::ranges::copy(store.cases().at(name), std::back_inserter(cases));
+    return cases;
+  };
+  const UpdateOutcome outcome =
+      update_store(selection.store, supervisor.record(subjects), {writes, force, orphaned});
+  print(outcome.message);
+  return outcome.is_current ? 0 : 1;
 }
 
 int run(const Arguments& arguments) {
