@@ -21,6 +21,18 @@ struct Picture {
   std::vector<double> expected;
 };
 
+/// Where two outputs, or two parts of one, were found to be related.
+struct Link {
+  /// The elements are equal under any seed, or start equal runs under `seed`, or start stretches
+  /// that correlate.
+  enum class Kind { repeat, run, lag };
+
+  Kind kind = Kind::repeat;
+  int64_t x_index = 0;
+  int64_t y_index = 0;
+  uint64_t seed = 0;
+};
+
 struct Failure {
   std::string seen;
   /// What usually causes it.
@@ -30,6 +42,9 @@ struct Failure {
   std::optional<Picture> picture;
   /// The subject crashed, hung or reported an error, rather than give a wrong result.
   bool is_fault = false;
+  std::optional<Link> link;
+  /// Lines in the user's own language that show it.
+  std::string code;
 };
 
 /// `situation: out[3] is ..., expected ...`

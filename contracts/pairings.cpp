@@ -3,6 +3,19 @@
 #include "contracts/observer.hpp"
 
 namespace rngcheck::contracts {
+namespace {
+
+auto in_a_row(const std::shared_ptr<Observer>& first, const std::shared_ptr<Observer>& second,
+              std::function<void(State&)> between) {
+  return [first, second, pause = std::move(between)](uint64_t seed) {
+    const auto state = first->rig.start(seed);
+    const Array* const x = &first->run(*state);
+    if (pause) pause(*state);
+    return std::pair(x, &second->run(*state));
+  };
+}
+
+}  // namespace
 
 Pairing one_call(Target target, const Trial& trial) {
   const auto observer = std::make_shared<Observer>(target, trial);
@@ -19,13 +32,19 @@ Pairing calls_in_a_row(Target target, const Trial& trial, const Shape& later_sha
   later.shape = later_shape;
   const auto first = std::make_shared<Observer>(target, trial);
   const auto second = std::make_shared<Observer>(target, later);
-  const auto draw = [first, second, pause = std::move(between)](uint64_t seed) {
-    const auto state = first->rig.start(seed);
-    const Array* const x = &first->run(*state);
-    if (pause) pause(*state);
-    return std::pair(x, &second->run(*state));
-  };
-  return {draw, "the first call", "the next call"};
+  return {in_a_row(first, second, std::move(between)), "the first call", "the next call"};
+}
+
+Pairing beside_neighbour(Target target, const Trial& trial, bool neighbour_first) {
+  const Subject* const neighbour = target.subject.neighbour();
+  if (neighbour == nullptr) throw NotCovered("nothing else draws from its generator");
+  auto first = std::make_shared<Observer>(target, trial);
+  const int64_t size = first->rig.output_slots()[trial.output]->tensor().size();
+  auto second = std::make_shared<Observer>(Target{*neighbour, target.backend},
+                                           Trial{.shape = {size}, .offset = trial.offset});
+  if (neighbour_first) std::swap(first, second);
+  return {in_a_row(first, second, {}), neighbour_first ? "the uniform just before" : "the call",
+          neighbour_first ? "the call" : "the uniform just after"};
 }
 
 Pairing separate_calls(Target target, const Trial& first, const Trial& second,

@@ -13,6 +13,9 @@ Pairing one_call(Target target, const Trial& trial);
 Pairing calls_in_a_row(Target target, const Trial& trial, const Shape& later_shape,
                        std::function<void(State&)> between = {});
 
+/// The trial's call with one of the subject's neighbour, just before or just after it.
+Pairing beside_neighbour(Target target, const Trial& trial, bool neighbour_first);
+
 /// Two calls on states of their own. `seeds` turns a random number into their two seeds.
 Pairing separate_calls(Target target, const Trial& first, const Trial& second,
                        std::function<std::pair<uint64_t, uint64_t>(uint64_t)> seeds = {});

@@ -1,5 +1,6 @@
 #include "contracts/rig.hpp"
 
+#include <algorithm>
 #include <atomic>
 
 #include "contracts/pulse.hpp"
@@ -56,7 +57,9 @@ std::unique_ptr<State> Rig::start(std::optional<uint64_t> seed) {
 void Rig::run(State& state, uint8_t dirt) {
   for (const auto& slot : output_slots_) slot->fill(dirt);
   if (trial_.placement.in_place && !inputs_.empty()) input_slots_.front()->write(inputs_.front());
-  watch([&] { queue(state); });
+  Invocation call = invocation();
+  call.may_wait = true;
+  watch([&] { target_.subject.run(state, call); });
 }
 
 void Rig::queue(State& state) { target_.subject.run(state, invocation()); }
@@ -94,6 +97,12 @@ std::vector<Array> Rig::outputs() {
 
 Invocation Rig::invocation() const {
   return {trial_, target_.backend, input_tensors_, output_tensors_, stream()};
+}
+
+uint64_t calls_worth(const Rig& rig, uint64_t planned) {
+  const int64_t elements = rig.output_slots()[rig.trial().output]->tensor().size();
+  const uint64_t excess = std::max<int64_t>(elements / std::max<int64_t>(rig.trial().size(), 1), 1);
+  return std::max<uint64_t>(planned / excess, 1);
 }
 
 bool has_called_gpu() { return gpu_was_called; }

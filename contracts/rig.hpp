@@ -62,6 +62,10 @@ class Rig {
   std::vector<Tensor> output_tensors_;
 };
 
+/// A plan counts calls by the trial's size. This is how many give as many elements, if the output
+/// is larger than that; at least one.
+uint64_t calls_worth(const Rig& rig, uint64_t planned);
+
 /// Whether any subject has been called on the GPU in this process.
 bool has_called_gpu();
 

@@ -1,6 +1,7 @@
 // What the contracts see of a built-in operator or a user's kernel. They never ask which it is.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -59,6 +60,8 @@ struct Invocation {
   std::span<const Tensor> inputs;
   std::span<const Tensor> outputs;
   void* stream;
+  /// The caller waits for the whole device next, so the subject may wait as well.
+  bool may_wait = false;
 
   Execution execution() const { return {backend, stream, trial.workers}; }
 };
@@ -101,6 +104,14 @@ struct SubjectInfo {
   bool capturable = true;
   /// Its output may depend on the GPU that it runs on, which is that of `settings`.
   bool bound_to_gpu = false;
+  /// It is documented to use only this many low bits of a seed.
+  int seed_bits = 64;
+  /// Calls on different states may run at once.
+  bool thread_safe = true;
+  /// It makes its own outputs, and ours only get a copy.
+  bool allocates_outputs = false;
+  /// It has inputs that are not in its signature, so any fixed pattern may be right.
+  bool hides_inputs = false;
 
   /// The placements that it can be called with, and those that leave its output the same.
   Invariances accepts;
@@ -146,6 +157,14 @@ class Subject {
   /// The gradient of input 0 from that of output 0. `state` is as it was before `forward`.
   virtual void backward(State& state, const Invocation& forward, const Tensor& grad_output,
                         const Tensor& grad_input) const;
+
+  /// For a subject whose allocator or generator must know of a capture: captures the call, and
+  /// returns what queues a replay. Empty if capturing `run` on the stream will do.
+  virtual std::function<void()> capture(State& /*state*/, const Invocation& /*call*/) const {
+    return {};
+  }
+  /// Another operator that draws from the same states, if there is one.
+  virtual const Subject* neighbour() const { return nullptr; }
 
   /// The distribution of the trial's output, if one is declared.
   virtual std::optional<Expectation> expectation(const Trial& /*trial*/) const { return {}; }

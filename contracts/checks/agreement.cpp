@@ -15,7 +15,10 @@ std::optional<Failure> compare_with(Context& context, const Trial& trial,
                                     const Counterpart& other) {
   const bool is_model = other.subject != &context.subject();
   const Outcome actual = evaluate(context.target, trial);
-  Outcome expected = evaluate({*other.subject, other.backend}, trial);
+  // A subject that is given no input is held to the model on ones.
+  Trial modelled = trial;
+  if (context.subject().signature(trial).inputs.empty()) modelled.inputs = Inputs::ones;
+  Outcome expected = evaluate({*other.subject, other.backend}, modelled);
   if (is_model) {
     expected.outputs.resize(1);
     Array& model = expected.outputs.front();

@@ -12,7 +12,9 @@ Array gradient_of(Context& context, Rig& rig, uint64_t variety) {
   for (int64_t i = 0, size = upstream.size(); i < size; ++i) {
     upstream.set_value(i, 0.5 + static_cast<double>(mix(mix(variety) + i) >> 11) * 0x1p-53);
   }
-  Operand gradient = signature.inputs.front();
+  const Shape& masked = signature.outputs[context.info().mask_output.value_or(0)].shape;
+  Operand gradient = signature.inputs.empty() ? Operand{"input", upstream.dtype(), masked}
+                                              : signature.inputs.front();
   gradient.name = cat("the gradient of ", gradient.name);
   Slot grad_output(upstream.operand, trial.placement, context.target.backend, rig.stream());
   Slot grad_input(gradient, trial.placement, context.target.backend, rig.stream());

@@ -61,6 +61,7 @@ std::optional<Failure> check_other_process(Context& context, const Trial& trial)
 
 std::optional<Failure> check_threads(Context& context, const Trial& trial) {
   constexpr int kThreads = 4;
+  if (!context.info().thread_safe) throw NotCovered("it cannot be called from several threads");
   // Each thread has a seed of its own, or a race would swap in equal values.
   std::vector<Rig> rigs;
   std::vector<std::vector<Array>> alone;

@@ -12,7 +12,12 @@ Shape later_shape(const Context& context, const Trial& trial) {
   return context.info().shapes.near(static_cast<int64_t>(trial.experiment.amount));
 }
 
+bool is_with_neighbour(const Trial& trial) { return trial.experiment.kind.ends_with("-neighbour"); }
+
 Pairing pairing_for(Context& context, const Trial& trial) {
+  if (is_with_neighbour(trial)) {
+    return beside_neighbour(context.target, trial, trial.experiment.kind == "after-neighbour");
+  }
   if (trial.experiment.kind != "later") {
     return calls_in_a_row(context.target, trial, later_shape(context, trial));
   }
@@ -64,7 +69,8 @@ std::string needed_advance(Context& context, const Trial& trial, uint64_t granul
 
 void explain(Context& context, const Trial& trial, Failure& failure) {
   failure.picture = correlation_picture(pairing_for(context, trial), trial.seed);
-  if (!context.info().has_offset || trial.experiment.kind == "later") return;
+  if (!context.info().has_offset || trial.experiment.kind == "later" || is_with_neighbour(trial))
+    return;
   const uint64_t granule = offset_granule(context.target, trial.setting);
   failure.seen += cat(". The first call ",
                       granule == 0 ? "reserves 0" : needed_advance(context, trial, granule));
@@ -87,6 +93,12 @@ std::vector<Trial> plan(Context& context) {
       add(n, {"later", 4});
       for (const int64_t next : {int64_t{64}, 3 * n + 1, 16 * base}) {
         add(n, {"next-of", static_cast<uint64_t>(next)});
+      }
+    }
+    if (context.subject().neighbour() != nullptr) {
+      for (const int64_t n : Sizes{8, base, base + 3, 16 * base} + sweep.large_sizes(12)) {
+        add(n, {"before-neighbour"});
+        add(n, {"after-neighbour"});
       }
     }
     for (const int64_t n : sweep.large_sizes(12)) {

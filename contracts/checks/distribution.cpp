@@ -16,7 +16,7 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   Tally tally(*expectation, dtype, trial.experiment.kind == "ranked-calls", trial.seed);
   // A seed for each call, so that an overlap between calls is for `disjoint` alone to find.
   std::mt19937_64 seeds(trial.seed);
-  for (uint64_t call = 0; call < std::max<uint64_t>(trial.experiment.amount, 1); ++call) {
+  for (uint64_t left = calls_worth(observer.rig, trial.experiment.amount); left > 0; --left) {
     tally.add(observer.draw(seeds()));
   }
   if (tally.total() < kLeastValues) throw NotCovered("there are too few values to judge");

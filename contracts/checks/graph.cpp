@@ -4,6 +4,14 @@
 namespace rngcheck::contracts {
 namespace {
 
+/// Returns what queues a replay.
+std::function<void()> capture(const Subject& subject, Rig& rig, State& state) {
+  if (auto own = subject.capture(state, rig.invocation())) return own;
+  const auto graph =
+      std::make_shared<cuda::Handle>(cuda::capture(rig.stream(), [&] { rig.queue(state); }));
+  return [graph, &rig] { cuda::replay(*graph, rig.stream()); };
+}
+
 std::optional<Failure> check(Context& context, const Trial& trial) {
   constexpr int kReplays = 4;
   constexpr int kReseededAt = 3;
@@ -17,16 +25,16 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   context.notes.insert(is_fresh ? "replays equal eager calls"
                                 : "capture only: it takes its state by value");
 
-  std::optional<cuda::Handle> graph;
+  std::function<void()> queue_replay;
   std::string error;
   captured.watch([&] {
     try {
-      graph = cuda::capture(captured.stream(), [&] { captured.queue(*state); });
+      queue_replay = capture(context.subject(), captured, *state);
     } catch (const Error& refusal) {
       error = refusal.what();
     }
   });
-  if (!graph) {
+  if (!queue_replay) {
     return Failure{cat("it cannot be captured: ", error),
                    "the call synchronises, allocates, or uses another stream"};
   }
@@ -40,7 +48,7 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
     captured.poison(0xA5);
     captured.watch([&] {
       state->before_replay(trial, captured.stream());
-      cuda::replay(*graph, captured.stream());
+      queue_replay();
     });
     if (const auto difference = first_difference(eager.outputs(), captured.outputs())) {
       require_repeatable(context, trial);

@@ -95,12 +95,19 @@ std::vector<Trial> plan(Context& context) {
   return trials;
 }
 
+void require(Context& context) {
+  if (context.info().allocates_outputs) {
+    throw NotCovered("it allocates its own outputs, so they cannot be poisoned or guarded");
+  }
+}
+
 }  // namespace
 
 Contract memory_contract() {
   return {.name = "memory",
           .holds_when = "every output element is written, nothing else is, inputs are unchanged",
           .scope = Scope::every_backend,
+          .require = require,
           .plan = plan,
           .check = check,
           .weight = 2};

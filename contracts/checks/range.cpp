@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <cmath>
 
 #include "contracts/extreme_seeds.hpp"
+#include "contracts/mix.hpp"
 #include "contracts/statistics/support.hpp"
 #include "contracts/sweep.hpp"
 
@@ -14,6 +16,25 @@ bool is_checkable(const Expectation& expectation, const Rig& rig) {
   return !first_outside(rig.inputs().front(), Law{Bernoulli{1}});
 }
 
+/// Hidden inputs may rightly make an element infinite, as a causal mask does; it is then so under
+/// every seed.
+std::optional<Outlier> first_drawn_not_finite(Context& context, Trial trial, size_t output,
+                                              const Array& drawn) {
+  constexpr int kSeeds = 3;
+  auto outlier = first_not_finite(drawn);
+  if (!outlier || !context.info().hides_inputs) return outlier;
+  for (int round = 0; round < kSeeds; ++round) {
+    trial.seed = mix(trial.seed);
+    const Array other = evaluate(context.target, trial).outputs[output];
+    for (int64_t i = 0, size = drawn.size(); i < size; ++i) {
+      if (!std::isfinite(drawn.value(i)) && std::isfinite(other.value(i)))
+        return Outlier{i, outlier->allowed};
+    }
+  }
+  context.notes.insert("but for elements that are not finite under any seed");
+  return std::nullopt;
+}
+
 std::optional<Failure> check(Context& context, const Trial& trial) {
   Rig rig(context.target, trial);
   std::vector<std::optional<Expectation>> expectations;
@@ -25,12 +46,13 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   }
 
   const auto state = rig.start();
-  for (uint64_t call = 0; call < std::max<uint64_t>(trial.experiment.amount, 1); ++call) {
+  const uint64_t calls = calls_worth(rig, trial.experiment.amount);
+  for (uint64_t call = 0; call < calls; ++call) {
     rig.run(*state);
     for (size_t i = 0; i < expectations.size(); ++i) {
       const Array& output = rig.output(i);
-      const auto outlier =
-          expectations[i] ? first_outside(output, *expectations[i]) : first_not_finite(output);
+      const auto outlier = expectations[i] ? first_outside(output, *expectations[i])
+                                           : first_drawn_not_finite(context, trial, i, output);
       if (!outlier) continue;
       return Failure{
           cat(call == 0 ? "" : cat("in call ", call + 1, " of a row, "),

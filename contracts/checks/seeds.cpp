@@ -79,7 +79,8 @@ std::optional<Failure> check_seed_matters(Context& context, const Trial& trial) 
   }
   // With inputs, a fixed pattern may rightly come from them.
   const bool looks_random =
-      count_changes(first) >= kManyElements && (moves_on || observer.rig.inputs().empty());
+      count_changes(first) >= kManyElements &&
+      (moves_on || (observer.rig.inputs().empty() && !context.info().hides_inputs));
   if (!looks_random) throw NotCovered("its output is the same under every state");
   return Failure{cat(kSeeds + 1, " seeds all give the same ", first.size(), " elements: ",
                      first.element_name(0), " is always ", describe(first.dtype(), first.bits(0))),
@@ -127,21 +128,24 @@ void plan_output(Context& context, Sweep& sweep, int output, std::vector<Trial>&
   const int64_t base = sweep.informative_size(output);
   add(base, "matters", 0);
   for (const uint64_t seed : {uint64_t{0}, uint64_t{1}, UINT64_MAX}) add(base, "not-stuck", seed);
-  for (int bit = 0; bit < 64; ++bit) {
+  const int seed_bits = context.info().seed_bits;
+  if (seed_bits < 64)
+    context.notes.insert(cat("only the low ", seed_bits, " bits of a seed count"));
+  for (int bit = 0; bit < seed_bits; ++bit) {
     add(base, "flip", uint64_t{1} << bit);
     if (context.info().has_subsequences && (bit % 8 == 0 || bit % 32 == 31)) {
       add(base, "subsequence", uint64_t{1} << bit);
     }
   }
   for (const uint64_t step : {1, 2, 3, 4, 7, 42, 256}) add(base, "plus", step);
-  if (const uint64_t offset = sweep.reachable(1024); offset != 0)
+  if (const uint64_t offset = sweep.reachable(1024); offset != 0 && seed_bits == 64)
     add(base, "offset-for-seed", offset);
   if (context.effort == Effort::thorough) add(base, "flip", (uint64_t{1} << 32) + 1);
   // Each size class may have a code path, and so a way to lose the seed, of its own.
   const Sizes tails = {40, base + 1, base + 2, base + 4};
   for (const int64_t n : tails + Sizes{32 * base} + sweep.large_sizes(12)) {
     add(n, "plus", 1);
-    add(n, "flip", uint64_t{1} << 32);
+    add(n, "flip", uint64_t{1} << std::min(32, seed_bits - 1));
   }
 }
 

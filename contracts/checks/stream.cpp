@@ -12,6 +12,8 @@ constexpr std::chrono::milliseconds kDelay{15};
 /// on the call's stream and without waiting, while that stream or the default one is held back.
 std::vector<Array> run_against_delay(Context& context, const Trial& trial, bool delay_own_stream) {
   Rig rig(context.target, trial);
+  // Memory that the subject recycles must not hold the right answer already.
+  rig.watch([&] { rig.queue(*rig.start(~trial.seed)); });
   const auto state = rig.start();
   const Signature signature = context.subject().signature(trial);
   const auto slots_for = [&](const std::vector<Operand>& operands) {

@@ -15,7 +15,7 @@ th, td:not(:last-child) { white-space: nowrap }
 td:last-child { width: 100% }
 section { border-left: 4px solid #b42318; padding-left: 1rem; margin: 1.5rem 0 }
 section.known { border-color: #7a3e9d; color: inherit }
-code { font-size: 13px; user-select: all }
+code { font-size: 13px; user-select: all; white-space: pre-wrap }
 figure { margin: 1rem 0 } figcaption { font-weight: 600 }
 svg { width: 100%; font-size: 12px } svg text { fill: #57606a }
 .pass { color: #116329 } .fail { color: #b42318; font-weight: 600 } .skip { color: #7d5a00 } .known { color: #7a3e9d }
@@ -72,9 +72,11 @@ std::string failure_section(const Result& result) {
                          "><h3>", markup_text(result.job.subject), ": ", result.job.contract,
                          " on ", result.job.backend, "</h3><table>");
   for (const auto& [label, line] : failure_lines(result)) {
-    const bool is_code = label == "replay" || label == "input";
-    html += cat("<tr><th>", label, "</th><td>",
-                is_code ? cat("<code>", markup_text(line), "</code>") : markup_text(line),
+    const bool is_code = label == "replay" || label == "input" || label == "code";
+    std::vector<std::string> rows = split(line, '\n');
+    for (std::string& row : rows) row = markup_text(row);
+    const std::string text = join(rows, "\n");
+    html += cat("<tr><th>", label, "</th><td>", is_code ? cat("<code>", text, "</code>") : text,
                 "</td></tr>\n");
   }
   return cat(html, "</table>",

@@ -28,6 +28,7 @@ Json entry_for(const Report& report, const Result& result) {
   Json& failure =
       entry["failure"] = {{"seen", result.failure->seen}, {"usual_cause", result.failure->cause}};
   if (result.failure->index) failure["index"] = *result.failure->index;
+  if (!result.failure->code.empty()) failure["code"] = result.failure->code;
   if (result.trial) {
     failure["n"] = result.trial->size();
     failure["input"] = to_text(*result.trial);

@@ -41,6 +41,7 @@ std::vector<std::pair<std::string, std::string>> failure_lines(const Result& res
   if (result.failure) {
     add("seen", result.failure->seen);
     if (result.verdict == Verdict::fail) add("usual cause", result.failure->cause);
+    if (result.verdict == Verdict::fail) add("code", result.failure->code);
   }
   if (!result.token.empty()) add("replay", cat("rngcheck replay ", result.token));
   return lines;

@@ -39,6 +39,12 @@ std::string wrapped(const std::string& text, size_t indent) {
   return lines;
 }
 
+std::string indented(const std::string& text, size_t indent) {
+  std::vector<std::string> lines = split(text, '\n');
+  for (std::string& line : lines) line = printable(line);
+  return join(lines, "\n" + std::string(indent, ' '));
+}
+
 std::string heading_of(const Report& report, const std::string& subject) {
   return printable(cat(
       subject, report.remarks.contains(subject) ? cat(" (", report.remarks.at(subject), ')') : ""));
@@ -125,7 +131,8 @@ std::string failures(const Report& report, TextStyle style) {
     text += cat('\n', label(result.verdict, style), printable(result.job.subject), ": ",
                 result.job.contract, " on ", result.job.backend, '\n');
     for (const auto& [name, line] : failure_lines(result)) {
-      text += cat("  ", padded(name + ":", 13), name == "replay" ? line : wrapped(line, 15), '\n');
+      const std::string shown = name == "code" ? indented(line, 15) : wrapped(line, 15);
+      text += cat("  ", padded(name + ":", 13), name == "replay" ? line : shown, '\n');
     }
   }
   return text;

@@ -61,7 +61,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, choices, multiple, least, most)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shapes, axes, any_rank)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SubjectSummary, name, remark, shapes, flaws, jobs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Picture, title, x_label, x, observed, expected)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, seen, cause, index, picture, is_fault)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, seen, cause, index, picture, is_fault, code)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, trials, smallest, largest, not_covered, notes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, job, verdict, reason, needs_gpu, coverage, failure,
                                    trial, seconds)

@@ -66,6 +66,7 @@ struct Suspect {
   std::string claim;
   /// Two elements to show, under the seed of the search.
   std::optional<Repeat> example;
+  Link link;
 };
 
 class Search {
@@ -163,6 +164,8 @@ class Search {
                              found->lag < 0 ? "- " : "+ ", std::abs(found->lag),
                              within_one_call_ ? "" : cat(" of ", pairing_.y_name), " (coefficient ",
                              rounded(found->coefficient, 2), ')')});
+    suspects_.back().link = {Link::Kind::lag, std::max<int64_t>(-found->lag, 0),
+                             std::max<int64_t>(found->lag, 0)};
   }
 
   void suspect_runs(const Crossing& crossing) {
@@ -180,16 +183,19 @@ class Search {
         return shared_runs(fresh, length).evidence();
       };
       suspects_.push_back(
-          {evidence, false,
+          {evidence,
+           false,
            cat(length == 1 ? "values" : cat("runs of ", length, " values"), " of ", pairing_.x_name,
                " come again in ", within_one_call_ ? "it" : pairing_.y_name,
                " more often than by chance"),
-           runs.example});
+           runs.example,
+           {Link::Kind::run}});
     }
   }
 
   Failure convict(const Suspect& suspect, const SignTest& test, uint64_t searched_seed) const {
-    Failure failure{suspect.claim};
+    Failure failure{.seen = suspect.claim};
+    if (suspect.link.kind == Link::Kind::lag) failure.link = suspect.link;
     if (suspect.example) {
       const auto [i, j] = *suspect.example;
       const auto [x, y] = pairing_.draw(searched_seed);
@@ -198,6 +204,7 @@ class Search {
                           within_one_call_ ? "" : cat(" of ", pairing_.x_name), " is ",
                           describe(x->dtype(), x->bits(i)));
       failure.index = j;
+      failure.link = {suspect.link.kind, i, j, searched_seed};
     }
     failure.seen += cat("; confirmed on ", test.wins, " of ", test.rounds,
                         " fresh pairs of seeds (p <= ", rounded(test.p_value, 1), ')');
