@@ -4,6 +4,7 @@ project(rngcheck VERSION 0.1.0 LANGUAGES C CXX)
 option(RNGCHECK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(RNGCHECK_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(RNGCHECK_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(RNGCHECK_PYTHON "Build the Python extension (needs nanobind)" OFF)
 option(RNGCHECK_WERROR "Treat warnings as errors" OFF)
 set(RNGCHECK_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 

@@ -12,3 +12,7 @@ add_subdirectory(testing)
 
 add_executable(search_extreme_seeds EXCLUDE_FROM_ALL search_extreme_seeds.cpp)
 target_include_directories(search_extreme_seeds PRIVATE ${PROJECT_SOURCE_DIR})
+
+if(RNGCHECK_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -1,0 +1,28 @@
+# The extension module. A build leaves the whole package in build/python, for PYTHONPATH.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+if(NOT nanobind_ROOT AND NOT nanobind_DIR)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+    OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+find_package(nanobind CONFIG QUIET)
+if(NOT nanobind_FOUND)
+  message(FATAL_ERROR "RNGCHECK_PYTHON needs nanobind: ${Python_EXECUTABLE} -m pip install nanobind")
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
+nanobind_add_module(rngcheck_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(rngcheck_python PRIVATE rngcheck::contracts)
+target_compile_options(rngcheck_python PRIVATE $<$<CONFIG:Release>:-O1>)
+# A framework in the same process has a CUDA runtime of its own, which must not meet ours.
+target_link_options(rngcheck_python PRIVATE LINKER:--exclude-libs,ALL)
+target_compile_options(nanobind-static PRIVATE -w $<$<CONFIG:Release>:-O1>)
+
+set(package ${PROJECT_BINARY_DIR}/python/rngcheck)
+set_target_properties(rngcheck_python PROPERTIES
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/rngcheck rngcheck/*)
+list(REMOVE_ITEM entries __pycache__)
+foreach(entry IN LISTS entries)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/rngcheck/${entry} ${package}/${entry} SYMBOLIC)
+endforeach()

@@ -1,0 +1,221 @@
+"""The generators that a callable may draw from, behind one small interface."""
+
+import importlib
+import random
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+
+@runtime_checkable
+class Adapter(Protocol):
+    """A generator of your own.
+
+    It may also have `get_offset()` and `set_offset(offset)`, `uniform(n)`, which `disjoint` runs
+    next to the callable, and `seed_bits`, if fewer than 64 bits of a seed count.
+    """
+
+    def seed(self, seed: int, /) -> object:
+        """Restarts the stream."""
+
+    def get_state(self) -> Any:
+        """A copy of the whole state, which pickle can carry."""
+
+    def set_state(self, state: Any, /) -> object:
+        """Goes back to what `get_state` returned."""
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How a user would write each step, with `{}` for its argument."""
+
+    seed: str = "rng.seed({})"
+    seek: str = "rng.set_offset({})"
+    uniform: str = "rng.uniform({})"
+    save: str = "rng.get_state()"
+    restore: str = "rng.set_state({})"
+
+
+@dataclass(frozen=True)
+class Generator:
+    name: str
+    seed: Callable[[int], object]
+    get_state: Callable[[], Any]
+    set_state: Callable[[Any], object]
+    uniform: Callable[[int], Any] | None = None
+    get_offset: Callable[[], int] | None = None
+    set_offset: Callable[[int], object] | None = None
+    seed_bits: int = 64
+    device: str = "cpu"
+    spelling: Spelling = field(default_factory=Spelling)
+    torch_cuda: Any = None
+    """The `torch.Generator`, if graphs can draw from it."""
+
+
+def _from_adapter(adapter: Adapter) -> Generator:
+    get_offset, set_offset, uniform = (
+        getattr(adapter, name, None) for name in ("get_offset", "set_offset", "uniform")
+    )
+    if (get_offset is None) != (set_offset is None):
+        raise TypeError("an adapter needs both get_offset and set_offset, or neither")
+    return Generator(
+        f"the {type(adapter).__name__} adapter",
+        adapter.seed,
+        adapter.get_state,
+        adapter.set_state,
+        uniform,
+        get_offset,
+        set_offset,
+        getattr(adapter, "seed_bits", 64),
+    )
+
+
+def _from_legacy_numpy(source: Any) -> Generator:
+    is_global = source is np.random
+    own = "numpy.random" if is_global else "rng"
+    return Generator(
+        "NumPy's global generator" if is_global else "the given RandomState",
+        lambda seed: source.seed(seed % 2**32),  # It refuses a wider one.
+        lambda: source.get_state(legacy=False),
+        source.set_state,
+        source.random,
+        seed_bits=32,
+        spelling=Spelling(
+            f"{own}.seed(({{}}) % 2**32)",
+            uniform=f"{own}.random({{}})",
+            save=f"{own}.get_state()",
+            restore=f"{own}.set_state({{}})",
+        ),
+    )
+
+
+def _from_numpy(source: np.random.Generator) -> Generator:
+    engine: Any = source.bit_generator
+    kind = type(engine)
+
+    def set_state(state: Any) -> None:
+        engine.state = state
+
+    return Generator(
+        f"the given {kind.__name__} generator",
+        lambda seed: set_state(kind(seed).state),
+        lambda: engine.state,
+        set_state,
+        source.random,
+        spelling=Spelling(
+            f"rng.bit_generator.state = numpy.random.{kind.__name__}({{}}).state",
+            uniform="rng.random({})",
+            save="rng.bit_generator.state",
+            restore="rng.bit_generator.state = {}",
+        ),
+    )
+
+
+def _from_torch(source: Any, is_default: bool) -> Generator:
+    torch = sys.modules["torch"]
+    on_gpu = source.device.type == "cuda"
+    device = f"cuda:{source.device.index or 0}" if on_gpu else "cpu"
+    default = f"cuda.default_generators[{source.device.index}]" if on_gpu else "default_generator"
+    own = f"torch.{default}" if is_default else "rng"
+    return Generator(
+        f"PyTorch's default generator for {device}" if is_default else "the given torch.Generator",
+        source.manual_seed,
+        lambda: source.get_state().numpy().tobytes(),
+        lambda state: source.set_state(torch.frombuffer(bytearray(state), dtype=torch.uint8)),
+        lambda n: torch.rand(n, generator=source, device=device, dtype=torch.float32),
+        source.get_offset if on_gpu else None,
+        source.set_offset if on_gpu else None,
+        seed_bits=64 if on_gpu else 32,
+        device=device,
+        spelling=Spelling(
+            f"{'torch' if is_default else own}.manual_seed({{}})",
+            f"{own}.set_offset({{}})",
+            f"torch.rand({{}}, device={device!r}{'' if is_default else ', generator=rng'})",
+            f"{own}.get_state()",
+            f"{own}.set_state({{}})",
+        ),
+        torch_cuda=source if on_gpu else None,
+    )
+
+
+def _torch_defaults() -> list[Generator]:
+    torch = importlib.import_module("torch")
+    if torch.cuda.is_available():
+        torch.cuda.init()
+    sources = (torch.default_generator, *torch.cuda.default_generators)
+    return [_from_torch(source, is_default=True) for source in sources]
+
+
+def _from_paddle(source: Any, device: str) -> Generator:
+    paddle = sys.modules["paddle"]
+    on_gpu = device != "cpu"
+    runs_here = paddle.get_device().replace("gpu", "cuda") == device
+    return Generator(
+        f"Paddle's generator for {device}",
+        source.manual_seed,
+        source.get_state,
+        source.set_state,
+        (lambda n: paddle.rand([n], "float32")) if runs_here else None,
+        seed_bits=64 if on_gpu else 32,
+        device=device,
+        spelling=Spelling(
+            "paddle.seed({})",
+            uniform="paddle.rand([{}])",
+            save="paddle.get_rng_state()",
+            restore="paddle.set_rng_state({})",
+        ),
+    )
+
+
+def _paddle_defaults() -> list[Generator]:
+    core = importlib.import_module("paddle").base.core
+    gpus = core.get_cuda_device_count() if core.is_compiled_with_cuda() else 0
+    return [
+        _from_paddle(core.default_cpu_generator(), "cpu"),
+        *(_from_paddle(core.default_cuda_generator(i), f"cuda:{i}") for i in range(gpus)),
+    ]
+
+
+_GLOBALS: dict[str, Callable[[], list[Generator]]] = {
+    "torch": _torch_defaults,
+    "numpy": lambda: [_from_legacy_numpy(np.random)],
+    "paddle": _paddle_defaults,
+}
+
+
+def generators_for(rng: object) -> list[Generator]:
+    """Those that `rng` stands for: a framework has one for each device."""
+    if isinstance(rng, str):
+        if rng not in _GLOBALS:
+            raise ValueError(
+                f"unknown rng {rng!r}; give 'torch', 'numpy' or 'paddle', a generator object of "
+                "theirs, or an adapter"
+            )
+        return _GLOBALS[rng]()
+    if isinstance(rng, np.random.Generator):
+        return [_from_numpy(rng)]
+    if isinstance(rng, np.random.RandomState) or rng is np.random:
+        return [_from_legacy_numpy(rng)]
+    if "torch" in sys.modules and isinstance(rng, sys.modules["torch"].Generator):
+        return [_from_torch(rng, is_default=False)]
+    if "paddle" in sys.modules and isinstance(rng, sys.modules["paddle"].base.core.Generator):
+        # Paddle's operators take no generator, so only a default one can be meant.
+        return _paddle_defaults()
+    if isinstance(rng, Adapter):
+        return [_from_adapter(rng)]
+    raise TypeError(
+        f"rng is a {type(rng).__name__}, which is no generator of PyTorch, NumPy or Paddle; an "
+        "adapter needs the methods seed, get_state and set_state"
+    )
+
+
+def loaded_global_generators() -> list[Generator]:
+    """All that a callable could be drawing from without being given them."""
+    found = [Generator("Python's random module", random.seed, random.getstate, random.setstate)]
+    for name, make in _GLOBALS.items():
+        if sys.modules.get(name) is not None:
+            found += make()
+    return found

@@ -1,0 +1,222 @@
+"""Turns the arguments of `audit`, and what probing shows, into what the extension reads."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from . import _native
+from ._adapters import Generator
+from ._arrays import is_torch_tensor
+from ._driver import Driver, Layout, leaves_under
+from ._operators import Gpu
+from ._probe import checked_reserve, find_draws, first_sizes, takes_sizes
+from ._promises import UNBOUNDED, Axis, Categorical
+from ._states import Bank, GeneratorState, Position, Sizes
+
+Expect = str | Categorical | None
+
+
+@dataclass(frozen=True)
+class Promises:
+    """The arguments of `audit` that describe the callable."""
+
+    name: str
+    reserve: Callable[..., int] | None
+    expect: Expect | Sequence[Expect]
+    shapes: Axis | Sequence[Axis] | None
+    observe: int | Sequence[int] | None
+    shared_axes: Sequence[int] | Mapping[int, Sequence[int]]
+    mask: int | None
+    splits_at: int
+    seed_bits: int | None
+    reference: Callable[..., Any] | None
+    tolerance: tuple[float, float] | None
+    like: str | None
+    params: dict[str, str]
+    gpu: Gpu | None
+
+
+def _output_index(index: int, layouts: Sequence[Layout], argument: str) -> int:
+    if not -len(layouts) <= index < len(layouts):
+        raise ValueError(f"{argument} names output {index}, but there are {len(layouts)}")
+    return index % len(layouts)
+
+
+def _observed(promises: Promises, layouts: Sequence[Layout]) -> dict[int, list[int]]:
+    """The shared axes of each output that is observed."""
+    wanted = range(len(layouts)) if promises.observe is None else promises.observe
+    outputs = [wanted] if isinstance(wanted, int) else wanted
+    observed: dict[int, list[int]] = {_output_index(i, layouts, "observe"): [] for i in outputs}
+    if not observed:
+        raise ValueError("observe is empty; name at least one output")
+    shared = promises.shared_axes
+    by_output = shared if isinstance(shared, Mapping) else dict.fromkeys(observed, shared)
+    for given, axes in by_output.items():
+        output = _output_index(given, layouts, "shared_axes")
+        rank = len(layouts[output].shape)
+        if any(not -rank <= axis < rank for axis in axes):
+            raise ValueError(f"shared_axes has {list(axes)}, but output {output} has {rank} axes")
+        if output in observed:
+            observed[output] = sorted({axis % rank for axis in axes})
+    return observed
+
+
+def _expects(
+    given: Expect | Sequence[Expect], layouts: Sequence[Layout], first: int
+) -> list[Expect]:
+    """One for each output. A single one is for the first that is observed."""
+    if isinstance(given, list | tuple):
+        if len(given) != len(layouts):
+            raise ValueError(f"expect has {len(given)} entries for {len(layouts)} outputs")
+        expects = list(given)
+    else:
+        expects = [given if output == first else None for output in range(len(layouts))]
+    for expect, layout in zip(expects, layouts, strict=True):
+        if not (expect is None or isinstance(expect, str | Categorical)):
+            raise TypeError(f"expect takes a text such as 'uniform' or a Categorical: {expect!r}")
+        if expect == "categorical":
+            raise ValueError("a categorical output needs weights: expect=Categorical(weights)")
+        if expect == "bits" and "f" in layout.dtype:
+            raise ValueError(f"'bits' is an expectation for integers, not {layout.dtype}")
+    return expects
+
+
+def _find_mask(given: int | None, outputs: Sequence[Any], layouts: Sequence[Layout]) -> int | None:
+    """The output that is zero just where the input was dropped, if there is a backward pass."""
+    mask = 0 if given is None else _output_index(given, layouts, "mask")
+    leaves = leaves_under(outputs, mask)
+    if given is not None and len(leaves) != 1:
+        raise ValueError(
+            f"mask={given} needs a first output from PyTorch that depends on one tensor of the "
+            f"mask's shape with requires_grad=True; {len(leaves)} were found"
+        )
+    if len(leaves) != 1:
+        return None
+    from . import _torch
+
+    return mask if given is not None or _torch.is_dropout_of(outputs[0], leaves[0]) else None
+
+
+def _bounded(axis: Axis, driver: Driver, sizes: Sizes, on_gpu: bool) -> Axis:
+    """Keeps the sweep to sizes whose outputs fit in memory, such as those of an n by n mask."""
+    most_elements = 2**21
+
+    def cost(at: Sizes) -> int:
+        classes = (each.classes(driver.arguments(at)) for each in driver.categoricals.values())
+        return max(layout.size for layout in driver.layouts(at)) * max(classes, default=1)
+
+    if axis.choices or axis.most != UNBOUNDED:
+        return axis
+    n, elements = sizes[0], cost(sizes)
+    most = UNBOUNDED if on_gpu else 2**26
+    if elements > n > 0:
+        try:
+            power = max(math.log2(max(cost([2 * n]), 1) / elements), 1)
+        except _native.Unsupported:
+            power = 2
+        most = int(n * (most_elements / elements) ** (1 / power))
+    return dataclasses.replace(axis, most=max(most, n))
+
+
+class Declaration:
+    """Probing moves the generators, so they must be preserved around this and the audit."""
+
+    def __init__(
+        self, function: Callable[..., Any], generators: Sequence[Generator], promises: Promises
+    ) -> None:
+        self.name = promises.name
+        self.like, self.params, self.gpu = promises.like, promises.params, promises.gpu
+        self.tolerance, self.splits_at = promises.tolerance, promises.splits_at
+        shapes = promises.shapes or Axis()
+        self.axes = list(shapes) if isinstance(shapes, Sequence) else [shapes]
+        if len(self.axes) > 8 or not all(isinstance(axis, Axis) for axis in self.axes):
+            raise TypeError(f"shapes takes an Axis or up to 8 of them, not {promises.shapes!r}")
+        self.seed_bits = promises.seed_bits or 64
+        self.bank = Bank(generators) if generators else None
+        self.driver = self._drive(function, promises)
+        self.driver.must_have_n = self.driver.takes_sizes and promises.shapes is None
+
+        sizes = first_sizes(self.driver, self.axes)
+        layouts = self.driver.layouts(sizes)
+        outputs = self.driver.call(self.driver.seeded(), sizes)
+        self.dtype = layouts[0].dtype
+        self._place(outputs, layouts)
+        draws = find_draws(self.driver, sizes, generators)
+        self._narrow(draws.moved, layouts[0].device, promises.seed_bits)
+        self.observed = _observed(promises, layouts)
+        self._expect(_expects(promises.expect, layouts, min(self.observed)))
+        # A declared distribution, or a seed of its own, rules out a pattern from its inputs.
+        self.hides_inputs = not draws.reseeds and not all(self.expects[i] for i in self.observed)
+        self.mask = _find_mask(promises.mask, outputs, layouts)
+        self.driver.mask = self.mask or 0
+
+        if not self.driver.takes_sizes:
+            self.axes = [Axis(choices=[layouts[0].size])]
+        elif len(self.axes) == 1:
+            self.axes = [_bounded(self.axes[0], self.driver, sizes, self.on_gpu)]
+        self.reference = None
+        if promises.reference is not None:
+            self.reference = self._drive(promises.reference, promises)
+            if (found := self.reference.layouts(sizes)) and _forms(found) != _forms(layouts):
+                raise ValueError(
+                    f"the reference returns {_forms(found)}, but the callable {_forms(layouts)}"
+                )
+
+    def _make_state(self, reserve: Callable[[Sizes], int] | None) -> GeneratorState | Position:
+        if self.bank is not None:
+            return GeneratorState(self.bank)
+        assert reserve is not None
+        return Position(reserve, self.seed_bits)
+
+    def _drive(self, function: Callable[..., Any], promises: Promises) -> Driver:
+        reserve = None if promises.reserve is None else checked_reserve(promises.reserve)
+        sized = takes_sizes(function, len(self.axes), is_stateless=reserve is not None)
+        return Driver(
+            function, functools.partial(self._make_state, reserve), sized, reserve=reserve
+        )
+
+    def _place(self, outputs: Sequence[Any], layouts: Sequence[Layout]) -> None:
+        devices = {layout.device for layout in layouts}
+        no_gpu = _native.why_no_gpu() if devices != {"cpu"} else None
+        self.on_gpu = devices != {"cpu"} and no_gpu is None
+        self.off_stream = ""
+        if devices == {"cpu"}:
+            self.off_stream = "it does not run on a GPU"
+        elif no_gpu is not None:
+            self.off_stream = f"rngcheck cannot reach its GPU: {no_gpu}"
+        elif not all(map(is_torch_tensor, outputs)):
+            self.off_stream = "only a PyTorch callable can be given a stream"
+        elif devices != {"cuda:0"}:
+            self.off_stream = "its outputs are not all on GPU 0; set CUDA_VISIBLE_DEVICES"
+
+    def _narrow(self, moved: Sequence[Generator], device: str, seed_bits: int | None) -> None:
+        """From here on only the generators that matter are seeded, saved and restored."""
+        self.has_offset, self.seeks_fast, self.neighbour = True, False, None
+        if self.bank is None:
+            return
+        given = self.bank.generators
+        used = [each for each in given if each in moved or each.device == device] or given[:1]
+        self.bank = Bank(sorted(used, key=lambda each: each in moved))
+        self.seed_bits = seed_bits or min(each.seed_bits for each in moved or used)
+        self.has_offset = self.bank.has_offset
+        self.seeks_fast = self.has_offset and self.bank.main.torch_cuda is not None
+        self.driver.graph_generators = [each.torch_cuda for each in used if each.torch_cuda]
+        if self.bank.main.uniform is not None:
+            self.neighbour = Driver(self.bank.main.uniform, self.driver.make_state)
+
+    def _expect(self, expects: Sequence[Expect]) -> None:
+        self.expects = [
+            "categorical" if isinstance(each, Categorical) else each or "" for each in expects
+        ]
+        self.driver.categoricals = {
+            output: each for output, each in enumerate(expects) if isinstance(each, Categorical)
+        }
+        if any(self.observed.get(output) for output in self.driver.categoricals):
+            raise ValueError("a categorical output cannot share axes; drop shared_axes")
+
+
+def _forms(layouts: Sequence[Layout]) -> str:
+    return ", ".join(f"{layout.dtype}{layout.shape}" for layout in layouts)

@@ -1,0 +1,56 @@
+"""What a user may declare about a callable."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+UNBOUNDED = 2**62
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The values that one size argument may have: `choices` if there are any, else the range."""
+
+    multiple: int = 1
+    least: int = 1
+    most: int = UNBOUNDED
+    choices: Sequence[int] = ()
+
+    def __post_init__(self) -> None:
+        for value in (self.multiple, self.least, self.most, *self.choices):
+            if not 0 <= operator.index(value) <= UNBOUNDED:
+                raise ValueError(f"an axis takes sizes from 0 to 2^62, not {value}")
+        if self.multiple == 0 or self.most // self.multiple * self.multiple < max(self.least, 1):
+            raise ValueError(f"{self} allows no size above 0; change its multiple, least or most")
+
+
+@dataclass(frozen=True)
+class Categorical:
+    """Each element of the output is an index, drawn with the weights along the last axis.
+
+    `weights` is broadcast to the output's shape plus that axis. It may be a function of the sizes.
+    """
+
+    weights: npt.ArrayLike | Callable[..., npt.ArrayLike]
+
+    def _weights_for(self, sizes: Sequence[int]) -> npt.NDArray[np.float64]:
+        given: Any = self.weights(*sizes) if callable(self.weights) else self.weights
+        weights = np.array(given.tolist() if hasattr(given, "is_cuda") else given, np.float64)
+        totals = weights.sum(-1) if weights.ndim else np.zeros(())
+        if not (np.all(weights >= 0) and np.all(totals > 0) and np.all(np.isfinite(totals))):
+            raise ValueError("categorical weights must be finite, not negative and not all zero")
+        return weights
+
+    def classes(self, sizes: Sequence[int]) -> int:
+        return int(self._weights_for(sizes).shape[-1])
+
+    def rows(self, sizes: Sequence[int], shape: Sequence[int]) -> npt.NDArray[np.float64]:
+        """The probabilities of each element of an output of `shape`."""
+        weights = self._weights_for(sizes)
+        classes = weights.shape[-1]
+        each = np.broadcast_to(weights / weights.sum(-1, keepdims=True), (*shape, classes))
+        return np.ascontiguousarray(each.reshape(-1, classes))

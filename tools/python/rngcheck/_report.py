@@ -1,0 +1,125 @@
+"""The outcome of an audit. The extension renders it, as it does for the command."""
+
+import functools
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from . import _native
+
+
+@dataclass(frozen=True)
+class Result:
+    """One contract's verdict. The fields from `seen` on are filled in for a failure."""
+
+    subject: str
+    contract: str
+    backend: str
+    verdict: Literal["pass", "fail", "skip", "known"]
+    reason: str
+    """Why it is a skip or known, or why a skip or a pass counts as a failure."""
+    trials: int
+    largest_n: int
+    not_covered: Mapping[str, int]
+    """How many trials were not decided, by reason."""
+    notes: Sequence[str]
+    seconds: float
+    seen: str = ""
+    usual_cause: str = ""
+    n: int | None = None
+    index: int | None = None
+    input: str = ""
+    code: str = ""
+    """Plain framework code that shows it, with `fn` for the callable."""
+
+
+def _read_result(entry: Mapping[str, Any]) -> Result:
+    coverage, failure = entry["coverage"], entry.get("failure", {})
+    return Result(
+        *(entry[key] for key in ("subject", "contract", "backend", "verdict")),
+        entry.get("reason", ""),
+        *(coverage[key] for key in ("trials", "largest_n", "not_covered", "notes")),
+        entry["seconds"],
+        **{key: value for key, value in failure.items() if key in Result.__dataclass_fields__},
+    )
+
+
+class AuditFailed(AssertionError):
+    """A contract is broken, or nothing could be checked. The message is the whole report."""
+
+    def __init__(self, report: "Report") -> None:
+        super().__init__(report)
+        self.report = report
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """`report["disjoint"]` is that contract's result. It can be pickled."""
+
+    title: str
+    conditions: str
+    _packed: tuple[bytes, ...]
+    seconds: float
+    store_changes: str = ""
+    """What `update=True` did to the golden store, or declined to do."""
+
+    @staticmethod
+    def combine(
+        reports: Sequence["Report"], title: str, conditions: str, seconds: float
+    ) -> "Report":
+        return Report(title, conditions, sum((each._packed for each in reports), ()), seconds)
+
+    @staticmethod
+    def not_run(subject: str, reason: str) -> "Report":
+        return Report(f"audit {subject}", "not run", (_native.skipped(subject, reason),), 0)
+
+    @functools.cached_property
+    def results(self) -> list[Result]:
+        return [_read_result(entry) for entry in json.loads(self.json())["results"]]
+
+    @property
+    def failures(self) -> list[Result]:
+        return [result for result in self.results if result.verdict == "fail"]
+
+    @property
+    def ok(self) -> bool:
+        """No contract is broken, and at least one was checked."""
+        return not self.failures and any(result.verdict != "skip" for result in self.results)
+
+    def raise_for_failures(self) -> None:
+        __tracebackhide__ = True
+        if not self.ok:
+            raise AuditFailed(self)
+
+    def _render(self, form: str) -> str:
+        return _native.render(form, self.title, self.conditions, self._packed, self.seconds)
+
+    def text(self) -> str:
+        return self.store_changes + self._render("text")
+
+    def json(self) -> str:
+        return self._render("json")
+
+    def junit(self) -> str:
+        return self._render("junit")
+
+    def html(self) -> str:
+        """One page that loads nothing else, with a picture of each statistical failure."""
+        return self._render("html")
+
+    def __getitem__(self, contract: str) -> Result:
+        for result in self.results:
+            if result.contract == contract:
+                return result
+        raise KeyError(f"{contract!r} was not run")
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def __repr__(self) -> str:
+        broken = ", ".join(result.contract for result in self.failures)
+        return f"<rngcheck {self.title}: {'ok' if self.ok else broken or 'nothing ran'}>"

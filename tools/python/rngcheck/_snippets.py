@@ -1,0 +1,205 @@
+"""A few lines of plain framework code that show a failure. `fn` in them is the audited callable."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ._declaration import Declaration
+from ._states import Sizes
+
+_UNIFORM = None
+Step = tuple[str, Sizes | None]
+"""A variable to keep the result in, or none; and the call's sizes, or `_UNIFORM`."""
+
+
+def _indented(lines: Sequence[str]) -> list[str]:
+    return ["    " + line for line in lines]
+
+
+@dataclass(frozen=True)
+class Snippet:
+    """The extension gives the fields from `contract` on, in this order."""
+
+    declared: Declaration
+    contract: str
+    sizes: Sizes
+    seed: int
+    offset: int
+    earlier: Sequence[Sizes]
+    experiment: str
+    amount: int
+    next_sizes: Sizes
+    output: int
+    index: int | None
+    link: tuple[str, int, int, int] | None
+
+    def text(self) -> str:
+        """Empty for an experiment that has no short form."""
+        if self.link is not None:
+            return "\n".join(self._related(*self.link))
+        write = {
+            "determinism": self._twice,
+            "offset": self._in_a_row,
+            "restore": self._restored,
+            "agreement": self._against_reference,
+            "seeds": self._under_seeds,
+            "backward": self._backward,
+            "stream": self._on_a_stream,
+            "graph": self._replayed,
+        }.get(self.contract, self._once)
+        return "\n".join(write())
+
+    def _flat(self, expression: str) -> str:
+        if self.declared.driver.returns_tuple:
+            expression += f"[{self.output}]"
+        if shared := self.declared.observed.get(self.output):
+            cuts = (":1" if axis in shared else ":" for axis in range(shared[-1] + 1))
+            expression += f"[{', '.join(cuts)}]"
+        return expression + ".reshape(-1).tolist()"
+
+    def _call(self, sizes: Sizes, seed: object, offset: int, function: str = "fn") -> str:
+        position = () if self.declared.bank else (seed, offset)
+        arguments = (*self.declared.driver.arguments(sizes), *position)
+        return f"{function}({', '.join(map(str, arguments))})"
+
+    def _start(self, seed: object) -> tuple[list[str], int]:
+        """The lines that bring the state up to the failing call, and a stateless one's offset."""
+        driver, bank = self.declared.driver, self.declared.bank
+        if bank is None:
+            return [], self.offset + sum(driver.advance(each, 0, 0) for each in self.earlier)
+        lines = [bank.main.spelling.seed.format(seed)]
+        if self.offset:
+            lines.append(bank.main.spelling.seek.format(self.offset))
+        return lines + [self._call(each, seed, 0) for each in self.earlier], 0
+
+    def _calls(self, seed: object, steps: Sequence[Step], function: str = "fn") -> list[str]:
+        driver, bank = self.declared.driver, self.declared.bank
+        if bank is None and self.declared.seed_bits < 64:
+            seed = f"({seed}) % 2**{self.declared.seed_bits}"
+        lines, offset = self._start(seed)
+        for variable, sizes in steps:
+            if sizes is _UNIFORM:
+                assert bank is not None
+                size = driver.layouts(self.sizes)[self.output].size
+                lines.append(f"{variable} = {bank.main.spelling.uniform.format(size)}.tolist()")
+                continue
+            call = self._call(sizes, seed, offset, function)
+            lines.append(f"{variable} = {self._flat(call)}" if variable else call)
+            if bank is None:
+                offset += driver.advance(sizes, 0, 0)
+        return lines
+
+    def _pair(self) -> list[str]:
+        """Lines that put the two related outputs, under `seed`, into x and y."""
+        x: Step = ("x", self.sizes)
+        y: Step = ("y", self.next_sizes)
+        if self.contract == "independent":
+            return [*self._calls("seed", [x]), "y = x"]
+        if self.contract == "seeds" and self.experiment in ("flip", "plus"):
+            other = f"seed {'^' if self.experiment == 'flip' else '+'} {self.amount}"
+            return self._calls("seed", [x]) + self._calls(other, [y])
+        if self.contract != "disjoint":
+            return []
+        between: list[Step] = [("", self.sizes)] * (self.experiment == "later") * (self.amount - 1)
+        beside: dict[str, list[Step]] = {
+            "before-neighbour": [x, ("y", _UNIFORM)],
+            "after-neighbour": [("x", _UNIFORM), y],
+        }
+        return self._calls("seed", beside.get(self.experiment, [x, *between, y]))
+
+    def _related(self, kind: str, i: int, j: int, seed: int) -> list[str]:
+        pair = self._pair()
+        if not pair:
+            return []
+        if kind == "run":
+            shown = f"print(x[{i}:{i + 8}], y[{j}:{j + 8}])  # they start alike"
+            return [f"seed = {seed}", *pair, shown]
+        if kind == "repeat":
+            shown = f"print(x[{i}], y[{j}])  # equal under every seed"
+            return ["for seed in range(16):", *_indented([*pair, shown])]
+        return [
+            "pairs = []",
+            "for seed in range(16):",
+            *_indented([*pair, f"pairs += zip(x[{i}:], y[{j}:])"]),
+            "print(numpy.corrcoef(*zip(*pairs))[0, 1])  # near 0 if they are unrelated",
+        ]
+
+    def _element(self, variable: str) -> str:
+        return f"{variable}[{self.index}]" if self.index is not None else f"{variable}[:8]"
+
+    def _once(self) -> list[str]:
+        if self.contract == "distribution":
+            shown = "print(numpy.mean(x), numpy.std(x), numpy.histogram(x))"
+        elif self.contract in ("range", "golden") and self.experiment != "calls":
+            shown = f"print({self._element('x')})"
+        else:
+            return []
+        return [*self._calls(self.seed, [("x", self.sizes)]), shown]
+
+    def _compared(self, second: Sequence[str]) -> list[str]:
+        first = self._calls(self.seed, [("x", self.sizes)])
+        return [*first, *second, "print(x == y)  # should be True"]
+
+    def _twice(self) -> list[str]:
+        other_call = self._call(self.sizes, self.seed, 0)
+        return self._compared([other_call, *self._calls(self.seed, [("y", self.sizes)])])
+
+    def _against_reference(self) -> list[str]:
+        if self.declared.reference is None:
+            return []
+        return self._compared(self._calls(self.seed, [("y", self.sizes)], "reference"))
+
+    def _in_a_row(self) -> list[str]:
+        if self.experiment != "moves-on":
+            return []
+        calls = self._calls(self.seed, [("x", self.sizes), ("y", self.sizes)])
+        return [*calls, "print(x == y)  # should be False"]
+
+    def _under_seeds(self) -> list[str]:
+        seed = self.amount if self.experiment == "not-stuck" else self.seed
+        calls = self._calls(seed, [("x", self.sizes)]) + self._calls(7, [("y", self.sizes)])
+        return [*calls, "print(x[:8], y[:8])"]
+
+    def _restored(self) -> list[str]:
+        if self.declared.bank is None:
+            return []
+        spelling = self.declared.bank.main.spelling
+        call = self._flat(self._call(self.sizes, self.seed, 0))
+        return [
+            *self._start(self.seed)[0],
+            f"saved = {spelling.save}",
+            f"x = {call}",
+            spelling.restore.format("saved"),
+            f"y = {call}",
+            "print(x == y)  # should be True",
+        ]
+
+    def _backward(self) -> list[str]:
+        lines, offset = self._start(self.seed)
+        is_tuple = self.declared.driver.returns_tuple
+        first, mask = ("out[0]", f"out[{self.declared.mask}]") if is_tuple else ("out", "out")
+        return [
+            *lines,
+            f"out = {self._call(self.sizes, self.seed, offset)}",
+            f"{first}.backward(torch.rand_like({first}) + 0.5)",
+            f"print(torch.equal({mask} != 0, leaf.grad != 0))  # leaf is its input; should be True",
+        ]
+
+    def _on_a_stream(self) -> list[str]:
+        calls = self._calls(self.seed, [("y", self.sizes)])
+        return self._compared(
+            [
+                "torch.cuda._sleep(10**9)  # holds back the default stream",
+                "with torch.cuda.stream(torch.cuda.Stream()):",
+                *_indented(calls),
+            ]
+        )
+
+    def _replayed(self) -> list[str]:
+        return [
+            "graph = torch.cuda.CUDAGraph()",
+            "with torch.cuda.graph(graph):",
+            f"    out = {self._call(self.sizes, self.seed, self.offset)}",
+            "for _ in range(2):",
+            "    graph.replay()",
+            f"    print({self._flat('out')}[:8])  # should be what eager calls give",
+        ]

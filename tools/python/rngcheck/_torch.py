@@ -1,0 +1,121 @@
+"""What only PyTorch callables can be put through: autograd, a given stream, and a CUDA graph."""
+
+import contextlib
+import functools
+import importlib
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+torch: Any = importlib.import_module("torch")
+
+
+def leaves_shaped_like(output: Any, shape: Sequence[int]) -> list[Any]:
+    """The tensors of that shape which `output` has a gradient for."""
+    leaves, seen, pending = [], set(), [output.grad_fn]
+    while pending:
+        node = pending.pop()
+        if node is None or node in seen:
+            continue
+        seen.add(node)
+        if hasattr(node, "variable") and node.variable.shape == shape:
+            leaves.append(node.variable)
+        pending += [following for following, _ in node.next_functions]
+    return leaves
+
+
+def is_dropout_of(output: Any, leaf: Any) -> bool:
+    """Whether `output` is zero in places, and elsewhere one multiple of `leaf`."""
+    ratios = output.detach().double() / leaf.detach().double().to(output.device)
+    kept = ratios[ratios != 0]
+    if not 0 < kept.numel() < ratios.numel():
+        return False
+    return bool(torch.allclose(kept, kept[0], rtol=0.02))
+
+
+def gradient(output: Any, leaf: Any, upstream: Any) -> Any:
+    given = torch.from_dlpack(upstream).to(output.device)
+    (found,) = torch.autograd.grad(output, leaf, given)
+    return found.to(output.dtype)
+
+
+@functools.cache
+def _side_stream() -> Any:
+    """One for all audits, since PyTorch's allocator keeps memory for each stream it has seen."""
+    return torch.cuda.Stream(0)
+
+
+@contextlib.contextmanager
+def ordered_on(address: int) -> Iterator[None]:
+    """Work on the current stream comes after what that stream holds, and before what it gets."""
+    given, side = torch.cuda.ExternalStream(address, device=0), _side_stream()
+    side.wait_stream(given)
+    with torch.cuda.stream(side):
+        yield
+    given.wait_stream(side)
+
+
+@contextlib.contextmanager
+def _refusing_to_synchronise() -> Iterator[None]:
+    """PyTorch then raises before CUDA has to break off the capture."""
+    mode = torch.cuda.get_sync_debug_mode()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # That the mode is a prototype, or a graph is empty.
+        torch.cuda.set_sync_debug_mode("error")
+        try:
+            yield
+        finally:
+            torch.cuda.set_sync_debug_mode(mode)
+
+
+def _begin_graph(generators: Sequence[Any], pool: Any = None) -> Any:
+    graph = torch.cuda.CUDAGraph()
+    for generator in generators:
+        graph.register_generator_state(generator)
+    graph.capture_begin(pool=pool)
+    return graph
+
+
+def _end_graph(graph: Any, generators: Sequence[Any], pool: Any) -> None:
+    try:
+        graph.capture_end()
+    except RuntimeError:
+        # A broken capture leaves the allocator and the generators believing that it goes on.
+        with contextlib.suppress(RuntimeError):
+            torch._C._cuda_endAllocateToPool(0, pool)
+        _begin_graph(generators).capture_end()
+        raise
+
+
+class Graph:
+    """One captured call. `warm_up` makes the same call on a state that does not matter."""
+
+    def __init__(
+        self,
+        call: Callable[[], list[Any]],
+        warm_up: Callable[[], list[Any]],
+        prepare: Callable[[], None],
+        generators: Sequence[Any],
+    ) -> None:
+        pool = torch.cuda.graph_pool_handle()
+        with torch.cuda.stream(_side_stream()):
+            earlier = warm_up()
+            prepare()
+            torch.cuda.synchronize()
+            with _refusing_to_synchronise():
+                self._graph = _begin_graph(generators, pool)
+                try:
+                    self.outputs = call()
+                finally:
+                    _end_graph(self._graph, generators, pool)
+        self._own = [
+            output.detach()
+            for output, before in zip(self.outputs, earlier, strict=False)
+            if output.untyped_storage().data_ptr() != before.untyped_storage().data_ptr()
+        ]
+
+    def replay(self) -> None:
+        # Work that escaped the capture ran once, and what it wrote must not pass for a replay.
+        for output in self._own:
+            output.untyped_storage().fill_(0xA5)
+        self._graph.replay()
