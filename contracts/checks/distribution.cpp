@@ -7,24 +7,50 @@
 namespace rngcheck::contracts {
 namespace {
 
+constexpr int kResidues = 8;
+
+/// Over so wide a range the cells cannot see gaps between integers, and the residues are uniform
+/// to within the cells' slack.
+bool is_wide_range_of_integers(const std::optional<Expectation>& expectation) {
+  const Law* const law = expectation ? std::get_if<Law>(&*expectation) : nullptr;
+  if (law == nullptr) return false;
+  const auto* const range = std::get_if<Randint>(law);
+  if (range == nullptr) return std::holds_alternative<Bits>(*law);
+  return static_cast<uint64_t>(range->high) - static_cast<uint64_t>(range->low) >= 1 << 23;
+}
+
+Array residues_of(Array integers) {
+  for (int64_t i = 0, size = integers.size(); i < size; ++i)
+    integers.set_bits(i, integers.bits(i) % kResidues);
+  return integers;
+}
+
 std::optional<Failure> check(Context& context, const Trial& trial) {
   constexpr int64_t kLeastValues = 200;
-  const std::optional<Expectation> expectation = context.subject().expectation(trial);
+  std::optional<Expectation> expectation = context.subject().expectation(trial);
   if (!expectation) throw NotCovered("no distribution is expected under that setting");
+  const bool by_residue = trial.experiment.kind == "residue-calls";
+  if (by_residue) expectation = Law{Randint{0, kResidues}};
   Observer observer(context.target, trial, Observer::Purpose::fit);
   const DType dtype = observer.rig.output_slots()[trial.output]->tensor().dtype;
+  if (by_residue && is_float(dtype)) throw NotCovered("floats do not hold every large integer");
   Tally tally(*expectation, dtype, trial.experiment.kind == "ranked-calls", trial.seed);
   // A seed for each call, so that an overlap between calls is for `disjoint` alone to find.
   std::mt19937_64 seeds(trial.seed);
   for (uint64_t left = calls_worth(observer.rig, trial.experiment.amount); left > 0; --left) {
-    tally.add(observer.draw(seeds()));
+    const Array& output = observer.draw(seeds());
+    by_residue ? tally.add(residues_of(output)) : tally.add(output);
   }
   if (tally.total() < kLeastValues) throw NotCovered("there are too few values to judge");
   auto [misfit, picture] = tally.judge();
   if (misfit.p_value > context.alpha) return std::nullopt;
   return Failure{
-      .seen = cat(misfit.text, " (p <= ", rounded(std::max(misfit.p_value, 1e-300), 1), ')'),
-      .cause = "a wrong constant, threshold or transform, modulo bias, or too few random bits",
+      .seen = cat(by_residue ? cat("with values taken modulo ", kResidues, ": ") : "", misfit.text,
+                  " (p <= ", rounded(std::max(misfit.p_value, 1e-300), 1), ')'),
+      .cause =
+          by_residue
+              ? "the integer is made from a float, or from too few random bits"
+              : "a wrong constant, threshold or transform, modulo bias, or too few random bits",
       .picture = std::move(picture)};
 }
 
@@ -46,6 +72,12 @@ void plan_output(Context& context, Sweep& sweep, int output, std::vector<Trial>&
     trials.push_back(trial);
   };
   const int64_t base = sweep.informative_size(output);
+  for (const Setting& setting : context.info().settings) {
+    Trial trial = sweep.plain(base, output);
+    trial.setting = setting;
+    trial.experiment = {"residue-calls", 8};
+    if (is_wide_range_of_integers(context.subject().expectation(trial))) trials.push_back(trial);
+  }
   if (context.effort == Effort::quick) {
     add(7, 1 << 11, 256);
     for (size_t setting = 0; setting < context.info().settings.size(); ++setting)
