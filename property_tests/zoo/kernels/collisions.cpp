@@ -34,6 +34,11 @@ std::array<float, 4> third_lane_twice(const Block& block) {
   return {unit(block.word[0]), unit(block.word[1]), unit(block.word[2]), unit(block.word[2])};
 }
 
+// Both of a block's Box-Muller pairs take their radius from its first word.
+std::array<float, 4> one_radius_twice(const Block& block) {
+  return normals(Block{{block.word[0], block.word[1], block.word[0], block.word[3]}});
+}
+
 // A chunk skips ahead by its number, not by its first element.
 Pcg skips_by_chunk_number(Call call, uint64_t first) { return pcg_at(call, first / kChunk); }
 
@@ -69,6 +74,7 @@ constexpr rngcheck_subject kSubjects[] = {
     subject("subsequence-ignored", kUniform, by_blocks<without_subsequence>, one_per<4>,
             RNGCHECK_SUBSEQUENCES),
     subject("wrong-lane", kUniform, by_blocks<block_at, third_lane_twice>, one_per<4>),
+    subject("normals-share-a-radius", kNormal, by_blocks<block_at, one_radius_twice>, one_per<4>),
     subject("chunks-overlap", kUniform, by_chunks<skips_by_chunk_number>, one_per<1>),
     subject("seed-added-to-offset", kExponential, by_index<hash_of_sum, exponential>, one_per<1>),
     subject("sparse-mask-repeats", kSparseMask, by_index<index_within_tile, sparse_mask>,

@@ -17,10 +17,12 @@ inline constexpr rngcheck_operand kNormal = out(RNGCHECK_F32, "normal");
 inline constexpr rngcheck_operand kTruncated = out(RNGCHECK_F32, "truncated-normal:0:1:-1:1");
 inline constexpr rngcheck_operand kExponential = out(RNGCHECK_F32, "exponential");
 inline constexpr rngcheck_operand kRandint = out(RNGCHECK_I32, "randint:0:50257");
+inline constexpr rngcheck_operand kWideRandint = out(RNGCHECK_I32, "randint:0:100000000");
 inline constexpr rngcheck_operand kMask = out(RNGCHECK_U8, "bernoulli:0.33");
 inline constexpr rngcheck_operand kSparseMask = out(RNGCHECK_U8, "bernoulli:0.001");
 
 inline constexpr uint32_t kTokens = 50257;
+inline constexpr uint32_t kTableRows = 100'000'000;
 inline constexpr double kMaskP = 0.33;
 
 /// (0, 1]
@@ -30,6 +32,7 @@ inline float exponential(uint32_t word) { return -std::log(positive_unit(word));
 inline uint8_t mask(uint32_t word) { return word < kMaskP * 0x1p32 ? 1 : 0; }
 inline uint8_t sparse_mask(uint32_t word) { return word < 0.001 * 0x1p32 ? 1 : 0; }
 inline int32_t token(uint64_t bits) { return static_cast<int32_t>(bits % kTokens); }
+inline int32_t table_row(uint64_t bits) { return static_cast<int32_t>(bits % kTableRows); }
 
 inline std::array<float, 2> box_muller(float u, uint32_t angle_word) {
   const float radius = std::sqrt(-2 * std::log(u));

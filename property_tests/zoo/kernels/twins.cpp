@@ -22,6 +22,7 @@ constexpr rngcheck_subject kSubjects[] = {
     subject("splitmix-sparse-mask", kSparseMask, by_index<splitmix_at, sparse_mask>, one_per<1>),
     subject("splitmix-exponential", kExponential, by_index<splitmix_at, exponential>, one_per<1>),
     subject("splitmix-randint", kRandint, by_index<splitmix_at, token>, one_per<1>),
+    subject("splitmix-wide-randint", kWideRandint, by_index<splitmix_at, table_row>, one_per<1>),
     subject("pcg-uniform", kUniform, by_chunks<>, one_per<1>),
     subject("pcg-rejection", kTruncated, sequential_rejection, words_each<2 * kMostTries>),
     stateful("mt19937-pool", kUniform, pool_uniform, kState<make_pool<>>),

@@ -22,6 +22,11 @@ int32_t token_or_one_more(uint64_t bits) { return static_cast<int32_t>(bits % (k
 // Three tokens are cut from one word, and 21 bits are too few for the remainder to be fair.
 int32_t token_from_21_bits(uint64_t bits) { return token(bits >> 43); }
 
+// A scaled float reaches only some of the integers past 2^24.
+int32_t table_row_from_a_float(uint32_t word) {
+  return static_cast<int32_t>(unit(word) * kTableRows);
+}
+
 // An 8-bit threshold makes p 0.328, not 0.33.
 uint8_t mask_from_a_byte(uint32_t word) {
   return (word >> 24) < static_cast<uint32_t>(kMaskP * 256) ? 1 : 0;
@@ -50,6 +55,8 @@ constexpr rngcheck_subject kSubjects[] = {
     subject("randint-includes-high", kRandint, by_index<splitmix_at, token_or_one_more>,
             one_per<1>),
     subject("modulo-bias", kRandint, by_index<splitmix_at, token_from_21_bits>, one_per<1>),
+    subject("randint-through-a-float", kWideRandint, by_index<splitmix_at, table_row_from_a_float>,
+            one_per<1>),
     subject("p-off-by-0.002", kMask, by_index<threefry_at, mask_from_a_byte>, one_per<1>),
     subject("one-lane-2-percent-wide", kNormal, by_blocks<block_at, one_lane_too_wide>, one_per<4>),
     subject("normal-without-tails", kNormal, by_blocks<block_at, normals<coarse_unit>>, one_per<4>),
