@@ -1,0 +1,188 @@
+"""The `rngcheck_audit` fixture and the `rngcheck_gpu` marker, which pytest loads by itself.
+
+def test_dropout(rngcheck_audit):
+    rngcheck_audit(lambda n: F.dropout(torch.ones(n)), rng="torch", golden=True)
+"""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NoReturn
+
+import pytest
+
+from . import _native
+from ._audit import audit
+from ._report import Report
+
+_KNOWN_FILE = pytest.StashKey[Path | None]()
+_STORE_FOLDER = "golden"
+
+# A report speaks of the arguments of `audit`. The longest come first.
+_OPTION_FOR = {
+    "update=True with force=True": "--rngcheck-update --rngcheck-force",
+    "force=True": "--rngcheck-force",
+    "update=True": "--rngcheck-update",
+}
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("rngcheck").addoption
+    add("--rngcheck-update", action="store_true", help="add the golden cases that are missing")
+    add("--rngcheck-force", action="store_true", help="let the update change and remove cases too")
+    add("--rngcheck-known", metavar="FILE", help="accepted failures: TEST CONTRACT # why")
+    add(
+        "--rngcheck-require-gpu",
+        action="store_true",
+        default="RNGCHECK_REQUIRE_GPU" in os.environ,
+        help="a skip for want of a GPU is a failure (also if RNGCHECK_REQUIRE_GPU is set)",
+    )
+    add("--rngcheck-gpus", metavar="0,1,...", help="give xdist's workers one of these GPUs each")
+    parser.addini("rngcheck_known", "the default for --rngcheck-known, relative to this file")
+
+
+def _known_file(config: pytest.Config) -> Path | None:
+    if given := config.getoption("rngcheck_known"):
+        path = config.invocation_params.dir / str(given)
+    elif given := config.getini("rngcheck_known"):
+        path = (config.inipath.parent if config.inipath else config.rootpath) / str(given)
+    else:
+        return None
+    if not path.is_file():
+        raise pytest.UsageError(f"rngcheck: the known-failures file {path} does not exist")
+    return path
+
+
+def _choose_gpu(listed: str) -> None:
+    if not re.fullmatch(r"\d+(,\d+)*", listed):
+        raise pytest.UsageError(f"--rngcheck-gpus takes device numbers such as 0,1, not {listed!r}")
+    gpus = listed.split(",")
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    os.environ["CUDA_VISIBLE_DEVICES"] = gpus[worker % len(gpus)]
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "rngcheck_gpu: skipped without a GPU, unless one is required"
+    )
+    if config.getoption("rngcheck_force") and not config.getoption("rngcheck_update"):
+        raise pytest.UsageError("--rngcheck-force is for --rngcheck-update; give that too")
+    config.stash[_KNOWN_FILE] = _known_file(config)
+    if (listed := config.getoption("rngcheck_gpus")) is not None:
+        _choose_gpu(listed)
+
+
+def _lack_gpu(config: pytest.Config, why: str) -> NoReturn:
+    __tracebackhide__ = True
+    if config.getoption("rngcheck_require_gpu"):
+        pytest.fail(f"a GPU is required: {why}", pytrace=False)
+    pytest.skip(why)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if item.get_closest_marker("rngcheck_gpu") and (why := _native.why_no_gpu()):
+        _lack_gpu(item.config, why)
+
+
+def _in_pytest_terms(text: str) -> str:
+    for argument, option in _OPTION_FOR.items():
+        text = re.sub(argument.replace(" ", r"\s+"), option, text)
+    return text
+
+
+class Auditor:
+    """What the `rngcheck_audit` fixture gives a test."""
+
+    def __init__(self, item: pytest.Item) -> None:
+        self._item = item
+        self._calls = 0
+
+    def __call__(self, fn: Callable[..., Any], *, golden: bool = False, **options: Any) -> Report:
+        """Takes the arguments of `rngcheck.audit`, and fails the test if a contract is broken.
+
+        The test is skipped if no contract could run. `golden` holds `fn` to the store in the folder
+        `golden` beside the test's file.
+        """
+        __tracebackhide__ = True
+        config = self._item.config
+        defaults = {"name": self._next_name(), "known": config.stash[_KNOWN_FILE] or ()}
+        if golden:
+            options.setdefault("store", self._item.path.parent / _STORE_FOLDER)
+        if options.get("store") is not None:
+            options = self._with_update(options)
+        try:
+            report = audit(fn, **{**defaults, **options})
+        except _native.Unavailable as why:
+            _lack_gpu(config, str(why))
+        self._judge(report)
+        return report
+
+    def _next_name(self) -> str:
+        """Not the node id, which changes with the root folder and with xdist's groups."""
+        nodes = [node.name for node in self._item.listchain()]
+        within_file = nodes[nodes.index(self._item.path.name) :]
+        self._calls += 1
+        return "::".join(within_file) + (f"/{self._calls}" if self._calls > 1 else "")
+
+    def _with_update(self, options: dict[str, Any]) -> dict[str, Any]:
+        __tracebackhide__ = True
+        config = self._item.config
+        options = {
+            key: config.getoption(f"rngcheck_{key}") for key in ("update", "force")
+        } | options
+        if not options["update"] and not Path(options["store"]).exists():
+            pytest.fail(
+                f"there is no golden store at {options['store']}; --rngcheck-update makes it",
+                pytrace=False,
+            )
+        return options
+
+    def _judge(self, report: Report) -> None:
+        __tracebackhide__ = True
+        text = _in_pytest_terms(report.text())
+        # Properties are what reaches the summary from xdist's workers.
+        properties = self._item.user_properties
+        properties.append(("rngcheck_verdicts", " ".join(each.verdict for each in report.results)))
+        if report.store_changes:
+            outcome = _in_pytest_terms(report.store_changes.splitlines()[-1])
+            properties.append(("rngcheck_update", outcome))
+        if report.failures:
+            broken = ", ".join(failure.contract for failure in report.failures)
+            pytest.fail(f"broken: {broken}\n{text}", pytrace=False)
+        if not report.ok:
+            reasons = "; ".join(f"{each.contract}: {each.reason}" for each in report.results)
+            pytest.skip(f"no contract could run ({reasons})")
+        self._item.add_report_section("call", "rngcheck", text)
+
+
+@pytest.fixture
+def rngcheck_audit(request: pytest.FixtureRequest) -> Auditor:
+    """`rngcheck.audit` as an assertion, with golden cases and known failures kept by test name."""
+    return Auditor(request.node)
+
+
+def _recorded(reporter: pytest.TerminalReporter, key: str) -> Iterator[tuple[str, str]]:
+    for reports in reporter.stats.values():
+        for report in reports:
+            if isinstance(report, pytest.TestReport) and report.when == "call":
+                for name, value in report.user_properties:
+                    if name == key:
+                        yield report.nodeid, str(value)
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    """A passing test may hold skipped and known contracts, which its dot does not show."""
+    audits = [verdicts for _, verdicts in _recorded(terminalreporter, "rngcheck_verdicts")]
+    if not audits:
+        return
+    terminalreporter.section("rngcheck")
+    for test, outcome in sorted(_recorded(terminalreporter, "rngcheck_update")):
+        terminalreporter.line(f"{test}: {outcome}")
+    counts = Counter(" ".join(audits).split())
+    tally = ", ".join(
+        f"{verdict} {counts[verdict]}" for verdict in ("pass", "fail", "skip", "known")
+    )
+    terminalreporter.line(f"verdicts: {tally} (-rP prints the reports of passing tests)")

@@ -1,0 +1,177 @@
+"""The plugin, through pytest runs of small test files."""
+
+import os
+import re
+from pathlib import Path
+
+import numpy.random  # noqa: F401 - pytester unloads what a run imports, which NumPy cannot bear
+import pytest
+
+import rngcheck
+from rngcheck import _native
+
+pytest_plugins = ["pytester"]
+
+PRELUDE = """
+import os
+import numpy as np
+import pytest
+
+rng = np.random.default_rng()
+OPTIONS = {"rng": rng, "quick": True}
+
+def sound(n):
+    return rng.random(n)
+
+def rewinding(n):
+    state = rng.bit_generator.state
+    values = rng.random(n)
+    rng.bit_generator.state = state
+    return values
+"""
+
+DISJOINT = """
+def test_sound(rngcheck_audit):
+    assert rngcheck_audit(sound, contracts="disjoint", **OPTIONS)["disjoint"].verdict == "pass"
+
+def test_rewinding(rngcheck_audit):
+    rngcheck_audit(rewinding, contracts="disjoint", **OPTIONS)
+"""
+
+GOLDEN = """
+@pytest.mark.parametrize("scale", range(1, {count} + 1), ids="times {{}}".format)
+def test_scaled(rngcheck_audit, scale):
+    rngcheck_audit(lambda n: sound(n) * scale + {shift}, golden=True, contracts="golden", **OPTIONS)
+"""
+
+
+@pytest.fixture
+def run(pytester, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(rngcheck.__file__).parents[1]), prepend=os.pathsep)
+    monkeypatch.delenv("RNGCHECK_REQUIRE_GPU", raising=False)
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)
+    monkeypatch.setattr("sys.dont_write_bytecode", True)  # A file is rewritten within a second.
+
+    def run_pytest(tests, *options, apart=False):
+        pytester.makepyfile(test_ops=PRELUDE + tests)
+        start = pytester.runpytest_subprocess if apart else pytester.runpytest_inprocess
+        return start("-p", "rngcheck.pytest_plugin", *options)
+
+    return run_pytest
+
+
+def test_a_failure_is_the_report_without_a_traceback(run):
+    result = run(DISJOINT)
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(
+        [
+            "broken: disjoint",
+            "FAIL  test_ops.py::test_rewinding: disjoint*",
+            "  seen: *",
+            "verdicts: pass 1, fail 1, skip 0, known 0*",
+        ]
+    )
+    result.stdout.no_fnmatch_line("*pytest_plugin.py*")
+
+
+def test_an_audit_of_skips_alone_is_a_skip(run):
+    tests = """
+def test_optional(rngcheck_audit):
+    rngcheck_audit(sound, contracts="backward", **OPTIONS)
+
+def test_required(rngcheck_audit):
+    rngcheck_audit(sound, contracts="backward", require="backward", **OPTIONS)
+"""
+    run(tests).assert_outcomes(skipped=1, failed=1)
+
+
+def test_a_known_failure_must_go_on_failing(run, pytester):
+    pytester.makeini("[pytest]\nrngcheck_known = known.txt")
+    pytester.makefile(".txt", known="*::test_rewinding disjoint # rewinds", all="disjoint")
+    result = run(DISJOINT)
+    result.assert_outcomes(passed=2)
+    result.stdout.fnmatch_lines(["verdicts: pass 1, fail 0, skip 0, known 1*"])
+
+    result = run(DISJOINT, "--rngcheck-known=all.txt")
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(["*listed as a known failure*"])
+
+
+def test_golden_cases_change_only_when_asked(run, pytester):
+    first, changed = (GOLDEN.format(count=1, shift=shift) for shift in (0, 1))
+    result = run(first)
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*no golden store*--rngcheck-update*"])
+    assert not (pytester.path / "golden").exists()
+
+    run(first, "--rngcheck-update").assert_outcomes(passed=1)
+    store = pytester.path / "golden" / "cases.golden"
+    pinned = store.read_bytes()
+    run(GOLDEN.format(count=2, shift=0)).assert_outcomes(passed=1, failed=1)
+
+    result = run(changed, "--rngcheck-update")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*Nothing was written*--rngcheck-force*"])
+    assert store.read_bytes() == pinned
+
+    run(changed, "--rngcheck-update", "--rngcheck-force").assert_outcomes(passed=1)
+    assert store.read_bytes() != pinned
+
+
+def test_each_audit_of_a_test_has_cases_of_its_own(run):
+    tests = """
+def test_two(rngcheck_audit):
+    for fn in (sound, rng.standard_normal):
+        rngcheck_audit(fn, golden=True, contracts="golden", **OPTIONS)
+"""
+    run(tests, "--rngcheck-update").assert_outcomes(passed=1)
+
+
+def test_concurrent_updates_lose_no_case(run, pytester):
+    pytest.importorskip("xdist")
+    tests = GOLDEN.format(count=16, shift=0)
+    store = pytester.path / "golden" / "cases.golden"
+    result = run(tests, "--rngcheck-update", "-n4", "-v")
+    result.assert_outcomes(passed=16)
+    assert len(set(re.findall(r"\[(gw\d)\].*PASSED", result.stdout.str()))) > 1
+    assert result.stdout.str().count(": Updated ") == 16
+
+    together = store.read_bytes()
+    store.unlink()
+    run(tests, "--rngcheck-update").assert_outcomes(passed=16)
+    assert store.read_bytes() == together
+
+
+def test_a_missing_gpu_skips_unless_it_is_required(run, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    tests = "@pytest.mark.rngcheck_gpu\ndef test_device(): pass"
+    run(tests, "--strict-markers", apart=True).assert_outcomes(skipped=1)
+    run(tests, "--rngcheck-require-gpu", apart=True).assert_outcomes(errors=1)
+
+
+@pytest.mark.skipif(_native.why_no_gpu() is not None, reason="no GPU")
+def test_a_present_gpu_runs_the_marked_test(run):
+    run("@pytest.mark.rngcheck_gpu\ndef test_device(): pass").assert_outcomes(passed=1)
+
+
+def test_workers_get_a_gpu_each(run):
+    pytest.importorskip("xdist")
+    tests = """
+def test_visible(worker_id):
+    assert os.environ["CUDA_VISIBLE_DEVICES"] == {"gw0": "5", "gw1": "3"}[worker_id]
+"""
+    run(tests, "--rngcheck-gpus=5,3", "-n2", "--dist=each", apart=True).assert_outcomes(passed=2)
+
+
+@pytest.mark.parametrize(
+    ("option", "words"),
+    [
+        ("--rngcheck-force", "--rngcheck-update"),
+        ("--rngcheck-known=absent.txt", "absent.txt"),
+        ("--rngcheck-gpus=0,,1", "'0,,1'"),
+    ],
+)
+def test_bad_options_are_refused(run, option, words):
+    result = run(DISJOINT, option)
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    assert words in result.stderr.str()
