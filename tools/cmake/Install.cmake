@@ -31,5 +31,10 @@ install(DIRECTORY impl/include/ ${PROJECT_BINARY_DIR}/impl/include/ tools/testin
   TYPE INCLUDE COMPONENT library)
 install(EXPORT rngcheckLibrary NAMESPACE rngcheck:: DESTINATION ${package_folder} COMPONENT library)
 
+# In a wheel the prefix is the Python package's folder.
+if(SKBUILD)
+  install(TARGETS rngcheck_python LIBRARY DESTINATION . COMPONENT python)
+endif()
+
 include(${CMAKE_CURRENT_LIST_DIR}/Notices.cmake)
 rngcheck_install_notices(${data_folder}/notices)

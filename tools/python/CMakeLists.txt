@@ -1,5 +1,9 @@
 # The extension module. A build leaves the whole package in build/python, for PYTHONPATH.
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND)
+  message(FATAL_ERROR "RNGCHECK_PYTHON needs Python 3.10 or later with its headers. "
+                      "On Debian or Ubuntu: apt-get install python3-dev")
+endif()
 if(NOT nanobind_ROOT AND NOT nanobind_DIR)
   execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
     OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)

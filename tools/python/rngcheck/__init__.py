@@ -7,6 +7,7 @@ report.raise_for_failures()
 from ._adapters import Adapter
 from ._arrays import Array
 from ._audit import audit
+from ._installation import get_cmake_dir, get_include
 from ._native import Unavailable, Unsupported
 from ._native import version as __version__
 from ._operators import generate, multiplex, multiplex_grad, sequence_erase
@@ -26,6 +27,8 @@ __all__ = [
     "__version__",
     "audit",
     "generate",
+    "get_cmake_dir",
+    "get_include",
     "multiplex",
     "multiplex_grad",
     "sequence_erase",

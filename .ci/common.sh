@@ -1,0 +1,19 @@
+# Sourced by .ci/python and .ci/installs. Moves to the root of the checkout.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+fail() {
+  echo "$0: $*" >&2
+  exit 1
+}
+
+step() { echo "== $* (at $SECONDS s)"; }
+
+# Activates build-venv, with these packages in it.
+use_packages() {
+  [[ -x build-venv/bin/pip ]] || python3 -m venv build-venv
+  source build-venv/bin/activate
+  pip install --quiet --no-compile "$@"
+}
+
+[[ -f build/CMakeCache.txt ]] || fail "configure ./build first: cmake -B build -G Ninja"
