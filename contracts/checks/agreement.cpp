@@ -65,9 +65,11 @@ std::vector<Trial> plan(Context& context) {
   for (size_t i = 0; i < trials.size(); ++i) {
     Trial& trial = trials[i];
     sweep.place(trial, info.accepts);
+    // A wrong increment should show as that, not as an offset that the other side refuses.
+    if (i < 2) trial.offset = 0;
     // A user's twin owes no particular NaN.
     if (is_own_reference && i % 2 == 0) trial.inputs = Inputs::edges;
-    if (i % 3 == 1) trial.earlier = {static_cast<int64_t>(1 + sweep.random() % 3000)};
+    if (i % 3 == 2) trial.earlier = {static_cast<int64_t>(1 + sweep.random() % 3000)};
     if (far_offsets && i % 8 == 5)
       trial.offset = sweep.reachable((uint64_t{1} << (31 + i / 8 % 4)) - 4);
   }

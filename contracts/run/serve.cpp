@@ -16,7 +16,6 @@ namespace rngcheck::contracts {
 namespace {
 
 constexpr int kSocket = 3;
-constexpr int kPulseFile = 4;
 
 class Server {
  public:
@@ -98,13 +97,13 @@ Reply answer_or_error(Server& server, const Query& query) {
 
 }  // namespace
 
-void serve() {
+void serve(int pulse_segment) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core_files{0, 0};
   setrlimit(RLIMIT_CORE, &no_core_files);
   setvbuf(stdout, nullptr, _IOLBF, 0);  // What a kernel prints before it crashes should arrive.
   checked(fcntl(kSocket, F_SETFD, FD_CLOEXEC), "a worker is started by rngcheck itself");
-  const std::shared_ptr<Pulse> pulse = map_pulse(Descriptor(kPulseFile).get());
+  const std::shared_ptr<Pulse> pulse = attach_segment(pulse_segment);
   attach_pulse(pulse.get());
   Server server;
   while (const auto message = receive_message(kSocket)) {

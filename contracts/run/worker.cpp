@@ -1,6 +1,6 @@
 #include "contracts/run/worker.hpp"
 
-#include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -17,11 +17,10 @@ constexpr size_t kOutputKept = 600;
 
 std::string this_program() { return std::filesystem::read_symlink("/proc/self/exe").string(); }
 
-std::shared_ptr<Pulse> map_pulse(int descriptor) {
-  void* const memory =
-      mmap(nullptr, sizeof(Pulse), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-  checked(memory == MAP_FAILED ? -1 : 0, "mmap");
-  return {static_cast<Pulse*>(memory), [](Pulse* pulse) { munmap(pulse, sizeof(Pulse)); }};
+std::shared_ptr<Pulse> attach_segment(int segment) {
+  void* const memory = shmat(segment, nullptr, 0);
+  checked(reinterpret_cast<intptr_t>(memory) == -1 ? -1 : 0, "shmat");
+  return {static_cast<Pulse*>(memory), shmdt};
 }
 
 void Worker::start() {
@@ -29,16 +28,18 @@ void Worker::start() {
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
   socket_ = Descriptor(ends[0]);
   const Descriptor their_end(ends[1]);
-  const Descriptor shared(checked(memfd_create("rngcheck-pulse", MFD_CLOEXEC), "memfd_create"));
-  checked(ftruncate(shared.get(), sizeof(Pulse)), "ftruncate");
-  pulse_ = map_pulse(shared.get());
+  // Not a mapped file, which a full disk or a limit on file size would refuse. Linux keeps a
+  // removed segment, and lets others attach it, for as long as anyone has it attached.
+  const int segment = checked(shmget(IPC_PRIVATE, sizeof(Pulse), 0600), "shmget");
+  pulse_ = attach_segment(segment);
+  shmctl(segment, IPC_RMID, nullptr);
   // Several workers share the cores, so idle OpenMP threads must not spin. Huge pages spare the
   // statistics most of their page faults and TLB misses.
   const std::vector<std::string> environment = {"OMP_WAIT_POLICY=passive",
                                                 "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"};
   child_ = std::make_unique<Child>(
-      std::vector<std::string>{program_, kWorkerArgument},
-      Child::Options{environment, {their_end.get(), shared.get()}, own_group_, kOutputKept});
+      std::vector<std::string>{program_, kWorkerArgument, cat(segment)},
+      Child::Options{environment, {their_end.get()}, own_group_, kOutputKept});
 }
 
 void Worker::lose(std::string what, bool hung) {

@@ -9,11 +9,11 @@
 
 namespace rngcheck::contracts {
 
-/// The argument that makes the `rngcheck` binary call `serve`.
+/// The argument that makes the `rngcheck` binary call `serve` with the number after it.
 inline constexpr const char* kWorkerArgument = "--worker";
 
 /// A worker's whole life. It answers queries until its supervisor goes away.
-[[noreturn]] void serve();
+[[noreturn]] void serve(int pulse_segment);
 
 /// The worker crashed or hung, or lost its CUDA context.
 class WorkerLost : public SubjectFault {
@@ -55,7 +55,7 @@ class Worker {
 
 std::string this_program();
 
-/// Maps the pulse that lives in the file `descriptor`.
-std::shared_ptr<Pulse> map_pulse(int descriptor);
+/// The pulse in a segment of System V shared memory.
+std::shared_ptr<Pulse> attach_segment(int segment);
 
 }  // namespace rngcheck::contracts

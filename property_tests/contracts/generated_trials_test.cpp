@@ -31,7 +31,8 @@ Setting some_setting(const SubjectInfo& info) {
   if (coin()) return setting;
   for (auto& [name, value] : setting.params) {
     if (name == "p") value = *rc::gen::element(0.0, 0x1p-32, 0x1p-24, 0.3, 1 - 0x1p-24, 1.0);
-    if (name == "rate" || name == "std")
+    // A truncation may be as far out as it is allowed to be already.
+    if (name == "rate" || (name == "std" && !setting.params.contains("high")))
       value = std::ldexp(real_param(setting.params, name), -static_cast<int>(*between(0, 3)));
     if (name == "high" && std::holds_alternative<int64_t>(value) &&
         std::get<int64_t>(value) < 1 << 20) {

@@ -14,11 +14,16 @@ namespace rngcheck::testing {
 
 namespace fs = std::filesystem;
 
-std::string rngcheck_binary() { return (fs::path(contracts::this_program()).parent_path() / "rngcheck").string(); }
+std::string rngcheck_binary() {
+  return (fs::path(contracts::this_program()).parent_path() / "rngcheck").string();
+}
 
-std::string source_path(const std::string& relative) { return cat(RNGCHECK_SOURCE_DIR, '/', relative); }
+std::string source_path(const std::string& relative) {
+  return cat(RNGCHECK_SOURCE_DIR, '/', relative);
+}
 
-Ran rngcheck(const Words& arguments, void (*in_child)(), const std::function<void(int)>& meanwhile) {
+Ran rngcheck(const Words& arguments, void (*in_child)(),
+             const std::function<void(int)>& meanwhile) {
   const contracts::TemporaryFolder folder;
   const fs::path out = folder.path() / "out";
   const fs::path err = folder.path() / "err";
@@ -27,10 +32,12 @@ Ran rngcheck(const Words& arguments, void (*in_child)(), const std::function<voi
   for (std::string& word : command) argv.push_back(word.data());
   argv.push_back(nullptr);
 
+  const contracts::Descriptor out_file(creat(out.c_str(), 0600));
+  const contracts::Descriptor err_file(creat(err.c_str(), 0600));
   const pid_t child = fork();
   if (child == 0) {
-    dup2(creat(out.c_str(), 0600), STDOUT_FILENO);
-    dup2(creat(err.c_str(), 0600), STDERR_FILENO);
+    dup2(out_file.get(), STDOUT_FILENO);
+    dup2(err_file.get(), STDERR_FILENO);
     if (in_child != nullptr) in_child();
     execv(argv[0], argv.data());
     _exit(127);
@@ -39,8 +46,8 @@ Ran rngcheck(const Words& arguments, void (*in_child)(), const std::function<voi
   int status = 0;
   rusage usage{};
   wait4(child, &status, 0, &usage);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), contracts::read_file(out), contracts::read_file(err),
-          usage.ru_maxrss};
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), contracts::read_file(out),
+          contracts::read_file(err), usage.ru_maxrss};
 }
 
 void expect_refused(const Words& arguments, const std::string& words) {
@@ -52,7 +59,9 @@ void expect_refused(const Words& arguments, const std::string& words) {
   EXPECT_EQ(std::ranges::count(ran.err, '\n'), 1) << ran.err;
 }
 
-Scratch::Scratch() : path_(parent_.path() / "it's \"a\" $(false) `folder`; *") { fs::create_directory(path_); }
+Scratch::Scratch() : path_(parent_.path() / "it's \"a\" $(false) `folder`; *") {
+  fs::create_directory(path_);
+}
 
 std::string Scratch::write(const std::string& name, const std::string& text) const {
   fs::create_directories((path_ / name).parent_path());

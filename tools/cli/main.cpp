@@ -38,7 +38,9 @@ int run(const std::vector<std::string>& words) {
   for (const Verb& verb : verbs) names.emplace_back(verb.name);
   if (words.empty()) refuse("a verb is missing: one of ", join(names), "; see `rngcheck --help`");
   const std::string& first = words.front();
-  if (first == contracts::kWorkerArgument) contracts::serve();
+  if (first == contracts::kWorkerArgument) {
+    contracts::serve(static_cast<int>(parse_integer(words.back(), first, 0, INT32_MAX)));
+  }
   if (first == "--help" || first == "-h" || first == "help" || first == "--version") {
     print(first == "--version"
               ? cat("rngcheck ", kVersion, kHasCuda ? " with" : " without", " CUDA\n")
