@@ -91,6 +91,11 @@ Draw draw_number(int call) {
 
 /// On the host cuRAND takes another sine and does not fuse its angle; the tests are built without
 /// fusing on the GPU too. So normals are close, and all else is equal.
+Tolerance bound_for(const Draw& draw) {
+  if (draw.kind != Kind::normal) return {};
+  return {(draw.dtype == DType::f64 ? 2e-14 : 1e-5) * kScale, 1};
+}
+
 void expect_curands_stream(Backend backend, State* pools) {
   auto generator = seeded_generator("mxnet-cuda", kSeed);
   for (int call = 1; call <= 170; ++call) {
@@ -98,7 +103,7 @@ void expect_curands_stream(Backend backend, State* pools) {
     const Request request = request_of(plan);
     const Buffer wanted = curand_values(plan, pools + call % kPools * kStates, backend);
     const Buffer got = draw(*generator, request, backend);
-    ASSERT_TRUE(values_agree(generator->profile(), request, got, wanted)) << "call " << call;
+    ASSERT_TRUE(values_agree(request, got, wanted, bound_for(plan))) << "call " << call;
     const std::vector<std::byte> state = generator->save();
     generator = seeded_generator("mxnet-cuda", 0);
     generator->restore(state);

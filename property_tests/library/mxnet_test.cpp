@@ -71,8 +71,7 @@ TEST(Mxnet, GpuWritesPartsOfHugeCalls) {
         const Buffer wanted(Backend::reference, op.dtype, kCount);
         call->write(first, {.out = got.tensor()}, {.backend = Backend::cuda, .workers = round % 3});
         model_call->write(first, {.out = wanted.tensor()}, {.backend = Backend::reference});
-        ASSERT_TRUE(values_agree(model->profile(), request, got, wanted))
-            << "round " << round << ", from " << first;
+        ASSERT_TRUE(values_agree(request, got, wanted)) << "round " << round << ", from " << first;
       }
       call->finish();
       model_call->finish();

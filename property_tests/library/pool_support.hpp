@@ -19,11 +19,9 @@ inline std::unique_ptr<ProfileGenerator> seeded_generator(std::string_view profi
   return generator;
 }
 
-/// Equal, or within the op's tolerance if it has one.
-inline ::testing::AssertionResult values_agree(const Profile& profile, const Request& request,
-                                               const Buffer& got, const Buffer& wanted) {
-  const OpInfo& op = profile.op(request.op, request.dtype);
-  const Tolerance bound = op.tolerance ? op.tolerance(op.complete(request.params)) : Tolerance{};
+/// Equal, or within `bound`.
+inline ::testing::AssertionResult values_agree(const Request& request, const Buffer& got,
+                                               const Buffer& wanted, Tolerance bound = {}) {
   const std::vector<double> left = got.values();
   const std::vector<double> right = wanted.values();
   for (size_t i = 0; i < right.size(); ++i) {
