@@ -99,6 +99,11 @@ uint64_t bits_of(DType dtype, double value) {
     return wide & (2 * format.sign_bit() - 1);
   }
   if (std::isnan(value)) return format.sign_bit() - 1;
+  if (dtype == DType::f64) return std::bit_cast<uint64_t>(value);
+  // A cast is quicker, but would flush a subnormal if the caller's mode says so.
+  if (dtype == DType::f32 && std::abs(value) >= 0x1p-126 && std::abs(value) < 0x1p127) {
+    return std::bit_cast<uint32_t>(static_cast<float>(value));
+  }
   const uint64_t sign = std::signbit(value) ? format.sign_bit() : 0;
   if (std::isinf(value)) return sign | format.infinity();
   const int exponent = format.exponent_at(std::abs(value));
