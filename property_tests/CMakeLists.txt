@@ -31,3 +31,4 @@ target_link_libraries(rngcheck_command_support PUBLIC rngcheck_test_support rngc
 add_dependencies(rngcheck_command_support rngcheck)
 rngcheck_add_tests(contracts GTest::gtest_main rngcheck::contracts)
 rngcheck_add_tests(cli GTest::gtest_main rngcheck_command_support)
+rngcheck_add_tests(explain GTest::gtest_main rngcheck::contracts)

@@ -2,15 +2,11 @@
 
 #include <array>
 
+#include "rngcheck/gpus.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck {
 namespace {
-
-struct GpuModel {
-  const char* name;
-  GpuGeometry geometry;
-};
 
 constexpr std::array<GpuModel, 12> kGpuModels = {{{"v100", {80, 2048}},
                                                   {"t4", {40, 1024}},
@@ -51,6 +47,8 @@ Backend select_backend(const Execution& execution, Device device) {
   }
   return backend;
 }
+
+std::span<const GpuModel> known_gpus() { return kGpuModels; }
 
 GpuGeometry named_geometry(std::string_view gpu) {
   std::vector<std::string> names;

@@ -25,13 +25,14 @@ std::string overview(const std::vector<Verb>& verbs) {
 
 int run(const std::vector<std::string>& words) {
   const std::vector<Verb> verbs = {
-      list_verb(),    //
-      check_verb(),   //
-      audit_verb(),   //
-      replay_verb(),  //
-      golden_verb(),  //
-      dump_verb(),    //
-      bench_verb(),   //
+      list_verb(),     //
+      check_verb(),    //
+      audit_verb(),    //
+      replay_verb(),   //
+      golden_verb(),   //
+      dump_verb(),     //
+      explain_verb(),  //
+      bench_verb(),    //
   };
   std::vector<std::string> names;
   names.reserve(verbs.size());

@@ -63,6 +63,7 @@ Verb audit_verb();
 Verb replay_verb();
 Verb golden_verb();
 Verb dump_verb();
+Verb explain_verb();
 Verb bench_verb();
 
 }  // namespace rngcheck::cli

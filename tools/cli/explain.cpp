@@ -1,0 +1,60 @@
+#include "contracts/explain/explanation.hpp"
+#include "contracts/explain/npy.hpp"
+#include "tools/cli/session.hpp"
+
+namespace rngcheck::cli {
+namespace {
+
+using namespace contracts;
+
+constexpr int64_t kMostOffset = int64_t{1} << 32;
+
+Inquiry read_inquiry(const Arguments& arguments) {
+  Inquiry inquiry{.params = read_params(arguments)};
+  if (arguments.has("seed") || arguments.positional.size() == 1) {
+    inquiry.seed = parse_unsigned(arguments.required("seed"), "--seed");
+  }
+  if (arguments.has("max-offset")) {
+    inquiry.last_offset =
+        parse_integer(arguments.text("max-offset"), "--max-offset", 0, kMostOffset);
+  }
+  return inquiry;
+}
+
+int run(const Arguments& arguments) {
+  const std::string format = arguments.choice("format", {"text", "json", "junit"});
+  const Inquiry inquiry = read_inquiry(arguments);
+  std::vector<Exhibit> exhibits;
+  for (const std::string& path : arguments.positional) {
+    NpyFile file = read_npy(path);
+    exhibits.push_back({path, std::move(file.array), file.fortran_order});
+  }
+  const Explanation explanation = explain(exhibits, inquiry);
+  if (format == "text") print(render_text(explanation));
+  if (format == "json") print(render_json(explanation));
+  if (format == "junit") print(render_junit(explanation));
+  return explanation.is_complete() ? 0 : 1;
+}
+
+}  // namespace
+
+Verb explain_verb() {
+  return {.name = "explain",
+          .usage = "FILE.npy [OTHER.npy] --seed S [OPTIONS]",
+          .summary =
+              "Say which call made a saved tensor, or why two differ.\n"
+              "It searches profiles, ops, offsets and GPUs, and recovers a scale and a shift.\n"
+              "It exits with 1 if some of the values, or the difference, stay unexplained.",
+          .options = {{"seed", "S", "decimal or 0x hex; two files can be compared without one"},
+                      {"max-offset", "O", "how far into each stream to search (default 1048576)"},
+                      {"param", "NAME=VALUE", "a known parameter, such as p=0.137", true},
+                      {"format", "FORMAT", "text (default), json or junit"}},
+          .examples =
+              "  rngcheck explain weights.npy --seed 42\n"
+              "  rngcheck explain on_a100.npy on_h100.npy --seed 42\n",
+          .run = run,
+          .least_positional = 1,
+          .most_positional = 2};
+}
+
+}  // namespace rngcheck::cli
