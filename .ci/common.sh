@@ -16,4 +16,6 @@ use_packages() {
   pip install --quiet --no-compile "$@"
 }
 
-[[ -f build/CMakeCache.txt ]] || fail "configure ./build first: cmake -B build -G Ninja"
+[[ -f build/CMakeCache.txt ]] || fail "./build is missing; run scripts/build first"
+source scripts/packages.sh
+install_packages git python3-dev python3-venv
