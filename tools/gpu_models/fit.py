@@ -87,7 +87,7 @@ def fit_piece(sums: Sums, x: Integers, square: Integers) -> Piece | None:
 def fit(name: str, sums: Sums, index_bits: int) -> list[Piece]:
     x = np.arange(1 << (FRACTION_BITS - index_bits), dtype=np.int64)
     square = short_square(x << (index_bits + SQUARER_BITS - FRACTION_BITS))
-    pieces = []
+    pieces: list[Piece] = []
     for start in range(0, sums.least.size, x.size):
         span = slice(start, start + x.size)
         piece = fit_piece(Sums(sums.least[span], sums.limit[span]), x, square)
