@@ -65,8 +65,9 @@ Result run_contract(const Contract& contract, const Subject& subject, const Plan
   if (contract.scope == Scope::gpu && !plan.off_stream.empty())
     return {.job = job, .reason = plan.off_stream};
   // The statistics read every output on the host, so a stop in our own device memory would only
-  // cost time; but `width` has outputs that only the device may hold.
-  const bool reads_on_host = contract.scope == Scope::sampled_backend && job.contract != "width";
+  // cost time; but a thorough `width` has outputs that only the device may hold.
+  const bool is_huge = job.contract == "width" && options.effort == Effort::thorough;
+  const bool reads_on_host = contract.scope == Scope::sampled_backend && !is_huge;
   Result result = run_job(contract, {subject, reads_on_host ? Backend::cpu : own}, options, store);
   result.job = job;
   return result;

@@ -50,6 +50,7 @@ class Generator:
     set_offset: Callable[[int], object] | None = None
     seed_bits: int = 64
     device: str = "cpu"
+    unpickles: bool = True
     spelling: Spelling = field(default_factory=Spelling)
     torch_cuda: Any = None
     """The `torch.Generator`, if graphs can draw from it."""
@@ -161,6 +162,7 @@ def _from_paddle(source: Any, device: str) -> Generator:
         (lambda n: paddle.rand([n], "float32")) if runs_here else None,
         seed_bits=64 if on_gpu else 32,
         device=device,
+        unpickles=False,
         spelling=Spelling(
             "paddle.seed({})",
             uniform="paddle.rand([{}])",

@@ -52,8 +52,15 @@ class Driver:
     def arguments(self, sizes: Sizes) -> Sizes:
         return sizes if self.takes_sizes else ()
 
-    def call(self, state: State, sizes: Sizes) -> list[Any]:
+    def prepare(self, state: State, sizes: Sizes) -> Callable[[], list[Any]]:
+        """The next call, which touches the generator no more itself: a capture forbids that."""
         position = state.begin_call(self.arguments(sizes))
+        return lambda: self._invoke(state, sizes, position)
+
+    def call(self, state: State, sizes: Sizes) -> list[Any]:
+        return self.prepare(state, sizes)()
+
+    def _invoke(self, state: State, sizes: Sizes, position: Sequence[int]) -> list[Any]:
         try:
             returned = self.function(*self.arguments(sizes), *position)
         except Exception as error:
@@ -130,9 +137,8 @@ class Driver:
 
         try:
             graph = _torch.Graph(
-                lambda: self.call(state, sizes),
                 lambda: self.call(self.seeded(), sizes),
-                state.enter,
+                lambda: self.prepare(state, sizes),
                 self.graph_generators,
             )
         except RuntimeError as error:

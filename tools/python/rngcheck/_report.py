@@ -35,13 +35,9 @@ class Result:
 
 
 def _read_result(entry: Mapping[str, Any]) -> Result:
-    coverage, failure = entry["coverage"], entry.get("failure", {})
+    fields = {"reason": "", **entry, **entry["coverage"], **entry.get("failure", {})}
     return Result(
-        *(entry[key] for key in ("subject", "contract", "backend", "verdict")),
-        entry.get("reason", ""),
-        *(coverage[key] for key in ("trials", "largest_n", "not_covered", "notes")),
-        entry["seconds"],
-        **{key: value for key, value in failure.items() if key in Result.__dataclass_fields__},
+        **{key: fields[key] for key in fields.keys() & Result.__dataclass_fields__.keys()}
     )
 
 

@@ -99,7 +99,8 @@ class Snippet:
             return self._calls("seed", [x]) + self._calls(other, [y])
         if self.contract != "disjoint":
             return []
-        between: list[Step] = [("", self.sizes)] * (self.experiment == "later") * (self.amount - 1)
+        unseen: Step = ("", self.sizes)
+        between = [unseen] * (self.amount - 1 if self.experiment == "later" else 0)
         beside: dict[str, list[Step]] = {
             "before-neighbour": [x, ("y", _UNIFORM)],
             "after-neighbour": [("x", _UNIFORM), y],

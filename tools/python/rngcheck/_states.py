@@ -29,9 +29,17 @@ class Bank:
         self.main = generators[-1]
         self.has_offset = len(generators) == 1 and self.main.get_offset is not None
         self.resident: Callable[[], GeneratorState | None] = lambda: None
+        self.kept: list[list[Any]] = []
 
     def read(self) -> list[Any]:
         return [generator.get_state() for generator in self.generators]
+
+    def export(self) -> list[Any] | int:
+        """The states, or their place in `kept` if pickle cannot bring them back."""
+        if all(generator.unpickles for generator in self.generators):
+            return self.read()
+        self.kept.append(self.read())
+        return len(self.kept) - 1
 
     def write(self, states: Sequence[Any]) -> None:
         for generator, state in zip(self.generators, states, strict=True):
@@ -77,13 +85,13 @@ class GeneratorState:
 
     def save(self) -> bytes:
         self.enter()
-        return pickle.dumps((self._seed, self._calls, self._bank.read()))
+        return pickle.dumps((self._seed, self._calls, self._bank.export()))
 
     def restore(self, saved: bytes) -> None:
         """The bytes never come from outside this audit."""
         self.enter()
         self._seed, self._calls, states = pickle.loads(saved)
-        self._bank.write(states)
+        self._bank.write(self._bank.kept[states] if isinstance(states, int) else states)
 
     def begin_call(self, sizes: Sizes) -> tuple[int, ...]:
         """Returns the arguments that follow the sizes."""

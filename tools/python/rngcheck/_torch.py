@@ -92,15 +92,14 @@ class Graph:
 
     def __init__(
         self,
-        call: Callable[[], list[Any]],
         warm_up: Callable[[], list[Any]],
-        prepare: Callable[[], None],
+        prepare: Callable[[], Callable[[], list[Any]]],
         generators: Sequence[Any],
     ) -> None:
         pool = torch.cuda.graph_pool_handle()
         with torch.cuda.stream(_side_stream()):
             earlier = warm_up()
-            prepare()
+            call = prepare()
             torch.cuda.synchronize()
             with _refusing_to_synchronise():
                 self._graph = _begin_graph(generators, pool)

@@ -130,6 +130,7 @@ def test_gpu_graph(torch):
         report = audit(faulty, contracts="graph", quick=True)
         print(report)
         assert report["graph"].verdict == "fail"
+        assert report["graph"].seen.startswith("replay 2" if faulty is frozen else "it cannot be")
         assert verdict(lambda n: torch.rand(n, device="cuda") + 1, "graph") == "pass"
     own = torch.Generator("cuda")
     assert (
