@@ -162,7 +162,7 @@ def _from_paddle(source: Any, device: str) -> Generator:
         (lambda n: paddle.rand([n], "float32")) if runs_here else None,
         seed_bits=64 if on_gpu else 32,
         device=device,
-        unpickles=False,
+        unpickles=False,  # Not once its seed has the top bit set.
         spelling=Spelling(
             "paddle.seed({})",
             uniform="paddle.rand([{}])",

@@ -73,7 +73,7 @@ def test_gpu_poisson_calls_are_related(torch):
         lambda n: torch.poisson(torch.full((n,), 50.0, device="cuda")), contracts="disjoint"
     )
     print(report)
-    assert report["disjoint"].verdict == "fail"
+    assert "correlates with element i + 0 of the next call" in report["disjoint"].seen
 
 
 def test_gpu_drawing_after_the_increment_takes_the_neighbours_numbers(torch):
