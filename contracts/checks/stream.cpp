@@ -13,7 +13,9 @@ constexpr std::chrono::milliseconds kDelay{15};
 std::vector<Array> run_against_delay(Context& context, const Trial& trial, bool delay_own_stream) {
   Rig rig(context.target, trial);
   // Memory that the subject recycles must not hold the right answer already.
-  rig.watch([&] { rig.queue(*rig.start(~trial.seed)); });
+  const auto other = rig.start(~trial.seed);
+  rig.watch([&] { rig.queue(*other); });
+  rig.poison(0);
   const auto state = rig.start();
   const Signature signature = context.subject().signature(trial);
   const auto slots_for = [&](const std::vector<Operand>& operands) {

@@ -29,9 +29,11 @@ inline constexpr float kTritonFullTurn = 0x1.921fb6p2F;
 
 struct JaxBits {};
 
-/// One fma in f32 and f64. In the 16-bit dtypes the product is rounded before the sum.
 struct JaxUniform {
   double low, span;
+  /// One fma, as XLA has it for f32 and f64 on a CPU. Otherwise the product is rounded to the
+  /// dtype.
+  bool is_fused;
 };
 
 // Thrust, as Paddle uses it: the index modulo 2^32 is the number of minstd outputs to skip.

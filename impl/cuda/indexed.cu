@@ -117,12 +117,12 @@ struct Affine {
 };
 
 template <class Element>
-struct JaxHalfUniform {
+struct JaxUnfusedUniform {
   JaxUnit<Element> unit;
-  float span, low;
+  Working<Element> span, low;
 
-  __device__ float operator()(uint64_t index) const {
-    return static_cast<float>(Element(unit(index) * span)) + low;
+  __device__ Working<Element> operator()(uint64_t index) const {
+    return static_cast<Working<Element>>(Element(unit(index) * span)) + low;
   }
 };
 
@@ -176,11 +176,12 @@ struct IndexedFiller {
 
   void operator()(const detail::JaxUniform& uniform) const {
     visit_float(out.dtype, [&]<class Element>(Element) {
-      if constexpr (sizeof(Element) == 2) {
-        fill<Element>(JaxHalfUniform<Element>{{seed}, float(uniform.span), float(uniform.low)});
-      } else {
-        fill_affine<Element>(JaxUnit<Element>{seed}, uniform.span, uniform.low);
+      using Real = Working<Element>;
+      if constexpr (sizeof(Element) > 2) {
+        if (uniform.is_fused)
+          return fill_affine<Element>(JaxUnit<Element>{seed}, uniform.span, uniform.low);
       }
+      fill<Element>(JaxUnfusedUniform<Element>{{seed}, Real(uniform.span), Real(uniform.low)});
     });
   }
 

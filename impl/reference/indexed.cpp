@@ -80,8 +80,9 @@ struct IndexedElement {
     const int width = dtype == DType::bf16 ? 8 : 8 * size_of(dtype);
     const uint64_t fraction = jax_bits(width) >> (width - fraction_bits);
     const auto u = Real(value_of(dtype, bits_of(dtype, 1) | fraction) - 1);
-    if (size_of(dtype) == 2) {
-      return bits_of(dtype, value_of(dtype, bits_of(dtype, u * uniform.span)) + uniform.low);
+    if (!uniform.is_fused) {
+      const auto product = Real(value_of(dtype, bits_of(dtype, u * Real(uniform.span))));
+      return bits_of(dtype, product + Real(uniform.low));
     }
     return bits_of(dtype, std::fma(u, Real(uniform.span), Real(uniform.low)));
   }

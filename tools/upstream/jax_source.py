@@ -31,15 +31,16 @@ def on_default_device() -> Source:
             out = jax.random.uniform(key, (case.n,), dtype, *bounds)
         return Output(jax.device_get(out).tobytes())
 
-    return Source("jax", jax.__version__, jax.devices()[0].device_kind, list(_cases()), run)
+    cases = list(_cases("cpu" if jax.default_backend() == "cpu" else "gpu"))
+    return Source("jax", jax.__version__, jax.devices()[0].device_kind, cases, run)
 
 
-def _cases() -> Iterator[Case]:
+def _cases(device: str) -> Iterator[Case]:
     sweep = Sweep((1, 7, 1024, 5003), seeds=[seed for seed in SEEDS if seed < 2**63])
     for x64, words, floats in (
         (0, ["u8", "u16", "u32"], ["f16", "bf16", "f32"]),
         (1, ["u32", "u64"], ["f32", "f64"]),
     ):
         yield from sweep.cases("jax", "bits", words, [{"x64": x64}])
-        ranges = [{**bounds, "x64": x64} for bounds in UNIFORMS]
+        ranges = [{**bounds, "x64": x64, "device": device} for bounds in UNIFORMS]
         yield from sweep.cases("jax", "uniform", floats, ranges)

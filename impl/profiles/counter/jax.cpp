@@ -18,7 +18,8 @@ class JaxGenerator final : public StatelessGenerator {
   IndexedTransform transform_of(const Request& request) const override {
     if (request.op == "bits") return JaxBits{};
     const Interval interval = interval_setting(request, request.dtype, request.dtype);
-    return JaxUniform{interval.low, interval.span};
+    const bool on_cpu = is_second_choice(request, "device", "gpu", "cpu");
+    return JaxUniform{interval.low, interval.span, on_cpu && size_of(request.dtype) > 2};
   }
 
   uint64_t key_of(const Request& request, uint64_t seed) const override {
@@ -45,6 +46,7 @@ Profile jax_profile() {
   }
   for (const DType dtype : kFloatDTypes) {
     ops.push_back(with_x64(counter_uniform_op(dtype, Evidence::real_run)));
+    ops.back().defaults.emplace("device", std::string("gpu"));
   }
   return stateless_profile<JaxGenerator>(
       "jax", "jax.random of JAX 0.11 with its default, partitionable threefry2x32", std::move(ops));
