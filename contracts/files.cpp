@@ -63,7 +63,7 @@ std::vector<Line> read_lines(const fs::path& path) {
   return lines;
 }
 
-OutputFile::OutputFile(const fs::path& path) : path_(path) {
+OutputFile::OutputFile(const fs::path& path) : path_(path.empty() ? path : fs::absolute(path)) {
   struct stat existing{};
   const bool exists = !path.empty() && stat(path.c_str(), &existing) == 0;
   if (path.empty()) {

@@ -24,6 +24,7 @@ svg { width: 100%; font-size: 12px } svg text { fill: #57606a }
 std::string chart(const Picture& picture) {
   constexpr double kLeft = 64;
   constexpr double kWidth = 800;
+  constexpr double kWidestBar = 60;
   constexpr double kTop = 10;
   constexpr double kHeight = 200;
   if (picture.observed.empty()) return "";
@@ -33,7 +34,7 @@ std::string chart(const Picture& picture) {
   const double high = std::max({0.0, std::ranges::max(all), low + 1e-9});
   const auto y_of = [&](double value) { return kTop + (high - value) / (high - low) * kHeight; };
   const size_t bars = picture.observed.size();
-  const double step = kWidth / static_cast<double>(bars);
+  const double step = std::min(kWidth / static_cast<double>(bars), kWidestBar);
   const auto at = [](double coordinate) { return rounded(coordinate, 5); };
   const auto text = [&](double x, double y, const char* anchor, std::string_view words) {
     return cat("<text x=\"", at(x), "\" y=\"", at(y), "\" text-anchor=\"", anchor, "\">",
@@ -47,7 +48,8 @@ std::string chart(const Picture& picture) {
   std::string svg = box(kLeft, y_of(0), kWidth, 1, "#8c959f");
   size_t tallest = 0;
   for (size_t i = 0; i < bars; ++i) {
-    const double x = kLeft + step * static_cast<double>(i);
+    const double x =
+        kLeft + kWidth / 2 + step * (static_cast<double>(i) - static_cast<double>(bars) / 2);
     const double value = picture.observed[i];
     svg += box(x + 0.1 * step, y_of(std::max(value, 0.0)), 0.8 * step,
                std::abs(y_of(value) - y_of(0)), "#3b78c3");

@@ -38,6 +38,7 @@ std::string make_token(const Replay& replay) {
   add("effort", replay.effort == Effort::standard ? "" : to_text(replay.effort));
   add("file", absolute(replay.source.file));
   for (const std::string& flag : replay.source.compiler_flags) add("flag", flag);
+  if (!replay.source.compiler_flags.empty()) add("in", std::filesystem::current_path().string());
   add("expect", replay.source.expect);
   add("like", replay.source.like);
   if (job.contract == "golden") add("store", absolute(replay.store));
@@ -64,7 +65,8 @@ Replay parse_token(std::string_view token) {
   const std::map<std::string, std::string*> texts = {{"file", &replay.source.file},
                                                      {"expect", &replay.source.expect},
                                                      {"like", &replay.source.like},
-                                                     {"store", &replay.store}};
+                                                     {"store", &replay.store},
+                                                     {"in", &replay.folder}};
   std::vector<std::string> trial_fields;
   for (size_t i = 4; i < fields.size(); ++i) {
     const auto [key, value] = split_field(fields[i]);

@@ -12,6 +12,8 @@ struct Replay {
   Job job;
   Effort effort = Effort::standard;
   Trial trial;
+  /// The folder that paths in the compiler flags are relative to, if there are any flags.
+  std::string folder;
 };
 
 /// One word that needs no quoting in a shell, and holds absolute paths.

@@ -18,20 +18,25 @@ Words audit(const std::string& example, const Words& more) {
 }
 
 /// A copy of an example with its header beside it, under a name that a shell would trip over.
-std::string copy_of(const Scratch& scratch, const std::string& example, const std::string& from = "", const std::string& to = "") {
+std::string copy_of(const Scratch& scratch, const std::string& example,
+                    const std::string& from = "", const std::string& to = "") {
   scratch.write("philox.h", read_file(source_path("examples/philox.h")));
-  return scratch.write("it's \"$HOME\" " + example, boost::replace_first_copy(read_file(source_path("examples/" + example)), from, to));
+  return scratch.write(
+      "it's \"$HOME\" " + example,
+      boost::replace_first_copy(read_file(source_path("examples/" + example)), from, to));
 }
 
 TEST(Audit, PassesTheSoundExampleAtFullSize) {
   Verdicts verdicts = verdicts_of(audit("sound.cpp", {"--expect", "uniform"}));
   EXPECT_EQ(verdicts.exit_code, 0) << verdicts.failures;
-  EXPECT_THAT(verdicts.contracts["skip"], ElementsAre("agreement", "backward", "golden", "graph", "invariance", "stream"));
+  EXPECT_THAT(verdicts.contracts["skip"],
+              ElementsAre("agreement", "backward", "golden", "graph", "invariance", "stream"));
 }
 
 TEST(Audit, FailsTheFaultyExampleAndReplaysItUntilItIsFixed) {
   const Scratch scratch;
-  Verdicts verdicts = verdicts_of({"audit", copy_of(scratch, "faulty.cpp"), "--expect", "uniform", "--quick"});
+  Verdicts verdicts =
+      verdicts_of({"audit", copy_of(scratch, "faulty.cpp"), "--expect", "uniform", "--quick"});
   EXPECT_EQ(verdicts.exit_code, 1);
   EXPECT_THAT(verdicts.contracts["fail"], ElementsAre("disjoint"));
   EXPECT_THAT(verdicts.failures, HasSubstr("reserves 4, needs 8"));
@@ -42,13 +47,27 @@ TEST(Audit, FailsTheFaultyExampleAndReplaysItUntilItIsFixed) {
   EXPECT_EQ(verdicts_of({"replay", verdicts.token}).exit_code, 0);
 }
 
+TEST(Audit, ATokenWithRelativeFlagsReplaysFromAnyFolder) {
+  const Scratch scratch;
+  const std::string kernel =
+      scratch.write("alone.cpp", read_file(source_path("examples/faulty.cpp")));
+  const Verdicts found =
+      verdicts_of({"audit", kernel, "--contract", "disjoint", "--", "-Iexamples"},
+                  [] { std::filesystem::current_path(source_path("")); });
+  EXPECT_EQ(
+      verdicts_of({"replay", found.token}, [] { std::filesystem::current_path("/"); }).exit_code,
+      1);
+}
+
 TEST(AuditGpu, PassesTheSoundExampleAndFailsTheFaultyOne) {
   RNGCHECK_NEEDS_GPU();
   const Scratch scratch;
   const Words options = {"--expect", "dropout:0.25", "--require-gpu"};
-  Verdicts sound = verdicts_of(Words{"audit", copy_of(scratch, "sound.cu"), "--require", "stream,graph"} + options);
+  Verdicts sound = verdicts_of(
+      Words{"audit", copy_of(scratch, "sound.cu"), "--require", "stream,graph"} + options);
   EXPECT_EQ(sound.exit_code, 0) << sound.failures;
-  EXPECT_THAT(verdicts_of(audit("faulty.cu", options + Words{"--quick"})).contracts["fail"], ElementsAre("disjoint"));
+  EXPECT_THAT(verdicts_of(audit("faulty.cu", options + Words{"--quick"})).contracts["fail"],
+              ElementsAre("disjoint"));
 }
 
 TEST(Audit, ACudaKernelWithoutAGpuIsNoPass) {
@@ -73,7 +92,8 @@ TEST(Audit, TakesCAndSaysWhichSizesItDeclines) {
       for (int64_t i = 0; i < n; ++i) out[i] = unit(philox(seed, 0, offset / 4 + i / 4).word[i % 4]);
       return offset % 4 != 0 || stream != 0 || (uintptr_t)out % 256 != 0;
     })");
-  Verdicts some = verdicts_of({"audit", kernel, "--quick", "--like", "portable:uniform", "--", "-DWIDTH=4"});
+  Verdicts some =
+      verdicts_of({"audit", kernel, "--quick", "--like", "portable:uniform", "--", "-DWIDTH=4"});
   EXPECT_EQ(some.exit_code, 0) << some.failures;
   EXPECT_THAT(some.contracts["pass"], ::testing::IsSupersetOf({"agreement", "disjoint", "width"}));
   EXPECT_THAT(some.all, HasSubstr("the kernel does not support that size"));
@@ -83,14 +103,18 @@ TEST(Audit, TakesCAndSaysWhichSizesItDeclines) {
 TEST(Audit, LikeHoldsBothBitsAndIncrements) {
   const Words like = {"--quick", "--contract", "agreement", "--like"};
   // The example has the portable stream's bits, but counts its offset in blocks.
-  EXPECT_THAT(verdicts_of(audit("sound.cpp", like + Words{"portable:uniform"})).failures, HasSubstr("the offset afterwards is 1, but 4"));
-  EXPECT_THAT(verdicts_of(audit("sound.cpp", like + Words{"triton:uniform"})).failures, HasSubstr("against triton:uniform:f32: out[0] is"));
+  EXPECT_THAT(verdicts_of(audit("sound.cpp", like + Words{"portable:uniform"})).failures,
+              HasSubstr("the offset afterwards is 1, but 4"));
+  EXPECT_THAT(verdicts_of(audit("sound.cpp", like + Words{"triton:uniform"})).failures,
+              HasSubstr("against triton:uniform:f32: out[0] is"));
   expect_refused(audit("sound.cpp", like + Words{"portable:randint"}), "use one of i32, i64");
 }
 
 TEST(Audit, KnownFailuresMustKeepFailing) {
   const Scratch scratch;
-  const Words options = {"--quick", "--contract", "disjoint", "--known", scratch.write("known", "\xEF\xBB\xBF# ours\r\n\r\ndisjoint # until 2.0\r\n")};
+  const Words options = {
+      "--quick", "--contract", "disjoint", "--known",
+      scratch.write("known", "\xEF\xBB\xBF# ours\r\n\r\ndisjoint # until 2.0\r\n")};
   Verdicts faulty = verdicts_of(audit("faulty.cpp", options));
   EXPECT_EQ(faulty.exit_code, 0);
   EXPECT_THAT(faulty.contracts["known"], ElementsAre("disjoint"));
@@ -98,11 +122,13 @@ TEST(Audit, KnownFailuresMustKeepFailing) {
   Verdicts sound = verdicts_of(audit("sound.cpp", options));
   EXPECT_EQ(sound.exit_code, 1);
   EXPECT_THAT(sound.failures, HasSubstr("take it off the list"));
-  expect_refused(audit("sound.cpp", {"--known", scratch.write("typo", "\nsound disjiont\n")}), "typo:2: unknown contract");
+  expect_refused(audit("sound.cpp", {"--known", scratch.write("typo", "\nsound disjiont\n")}),
+                 "typo:2: unknown contract");
 }
 
 TEST(Audit, ABudgetSaysWhatItLeftOut) {
-  const Verdicts verdicts = verdicts_of(audit("sound.cpp", {"--budget", "0.001", "--contract", "disjoint"}));
+  const Verdicts verdicts =
+      verdicts_of(audit("sound.cpp", {"--budget", "0.001", "--contract", "disjoint"}));
   EXPECT_THAT(verdicts.all, HasSubstr("the time budget ran out"));
 }
 
@@ -112,11 +138,13 @@ TEST(Audit, BadKernelsAreRefusedWithTheWayOut) {
   expect_refused({"audit", scratch.write("kernel.py", "")}, "must end in .cu, .cpp, .c or .so");
   expect_refused({"audit", scratch.write("kernel.so", "text")}, "cannot load");
   expect_refused({"audit", copy_of(scratch, "sound.cpp", "extern \"C\" int", "int")},
-                 "extern \"C\" int rngcheck_fill_f32(float* out, int64_t n, uint64_t seed, uint64_t offset, void* stream)");
+                 "extern \"C\" int rngcheck_fill_f32(float* out, int64_t n, uint64_t seed, "
+                 "uint64_t offset, void* stream)");
   for (const char* name : {"broken.cpp", kHasCuda ? "broken.cu" : "broken.c"}) {
     const Ran ran = rngcheck({"audit", scratch.write(name, "int x = undeclared_name;\n")});
     EXPECT_EQ(ran.exit_code, 2);
-    EXPECT_THAT(ran.err, ::testing::AllOf(HasSubstr("does not compile"), HasSubstr("undeclared_name")));
+    EXPECT_THAT(ran.err,
+                ::testing::AllOf(HasSubstr("does not compile"), HasSubstr("undeclared_name")));
   }
 }
 
@@ -144,7 +172,8 @@ TEST(Audit, BadDeclarationsAreRefused) {
       {"out.axes=2", "names an axis past"},
       {"out.expect=\"categorical\"", "needs `probabilities`"},
       {"axis.multiple=8;axis.most=7", "axis 0 allows no extent"}};
-  for (const auto& [damage, words] : damages) expect_refused({"audit", kernel, "--", "-DDAMAGE=" + damage}, words);
+  for (const auto& [damage, words] : damages)
+    expect_refused({"audit", kernel, "--", "-DDAMAGE=" + damage}, words);
 }
 
 }  // namespace

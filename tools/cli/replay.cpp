@@ -9,6 +9,9 @@ namespace {
 int run(const Arguments& arguments) {
   const contracts::Replay replay = contracts::parse_token(arguments.positional.front());
   Session session(arguments, "replay", replay.effort);
+  // If that folder is gone, the compiler will say what it misses.
+  std::error_code ignored;
+  if (!replay.folder.empty()) std::filesystem::current_path(replay.folder, ignored);
   session.options.store = replay.store;
   session.options.job.only = replay.trial;
   contracts::Supervisor& supervisor = session.load(replay.source);
