@@ -129,17 +129,29 @@ def test_two(rngcheck_audit):
 
 def test_concurrent_updates_lose_no_case(run, pytester):
     pytest.importorskip("xdist")
-    tests = GOLDEN.format(count=16, shift=0)
-    store = pytester.path / "golden" / "cases.golden"
-    result = run(tests, "--rngcheck-update", "-n4", "-v")
-    result.assert_outcomes(passed=16)
-    assert len(set(re.findall(r"\[(gw\d)\].*PASSED", result.stdout.str()))) > 1
-    assert result.stdout.str().count(": Updated ") == 16
+    # Workers start each update together, and a large store keeps them at it long enough to meet.
+    tests = """
+import pathlib, time
 
-    together = store.read_bytes()
-    store.unlink()
-    run(tests, "--rngcheck-update").assert_outcomes(passed=16)
-    assert store.read_bytes() == together
+@pytest.mark.parametrize("turn", range(3))
+def test_update(rngcheck_audit, worker_id, turn):
+    pathlib.Path(f"ready-{turn}-{worker_id}").touch()
+    give_up = time.monotonic() + 300
+    while len(list(pathlib.Path().glob(f"ready-{turn}-*"))) < 3 and time.monotonic() < give_up:
+        time.sleep(0.001)
+    name = f"{worker_id}-{turn}"
+    rngcheck_audit(lambda: sound(8), name=name, golden=True, contracts="golden", **OPTIONS)
+"""
+    store = pytester.mkdir("golden") / "cases.golden"
+    store.write_bytes((Path(__file__).parents[3] / "golden" / "cases.golden").read_bytes())
+    before = set(store.read_text().splitlines())
+
+    result = run(tests, "--rngcheck-update", "-n3", "--dist=each")
+    result.assert_outcomes(passed=9)
+    assert result.stdout.str().count(": Updated ") == 9
+    after = store.read_text()
+    assert len(set(re.findall(r"gw\d-\d", after))) == 9
+    assert before <= set(after.splitlines())
 
 
 def test_a_missing_gpu_skips_unless_it_is_required(run, monkeypatch):
