@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "contracts/extreme_seeds.hpp"
 #include "contracts/mix.hpp"
@@ -16,23 +17,33 @@ bool is_checkable(const Expectation& expectation, const Rig& rig) {
   return !first_outside(rig.inputs().front(), Law{Bernoulli{1}});
 }
 
-/// Hidden inputs may rightly make an element infinite, as a causal mask does; it is then so under
+using Indices = std::vector<int64_t>;
+
+/// Hidden inputs may rightly make elements infinite, as a causal mask does; they are then so under
 /// every seed.
-std::optional<Outlier> first_drawn_not_finite(Context& context, Trial trial, size_t output,
-                                              const Array& drawn) {
+Indices never_finite(Context& context, Trial trial, size_t output) {
   constexpr int kSeeds = 3;
-  auto outlier = first_not_finite(drawn);
-  if (!outlier || !context.info().hides_inputs) return outlier;
+  Indices indices;
   for (int round = 0; round < kSeeds; ++round) {
     trial.seed = mix(trial.seed);
     const Array other = evaluate(context.target, trial).outputs[output];
-    for (int64_t i = 0, size = drawn.size(); i < size; ++i) {
-      if (!std::isfinite(drawn.value(i)) && std::isfinite(other.value(i)))
-        return Outlier{i, outlier->allowed};
-    }
+    indices.resize(round == 0 ? other.size() : indices.size());
+    if (round == 0) std::iota(indices.begin(), indices.end(), 0);
+    std::erase_if(indices, [&](int64_t i) { return std::isfinite(other.value(i)); });
   }
-  context.notes.insert("but for elements that are not finite under any seed");
-  return std::nullopt;
+  if (!indices.empty()) context.notes.insert("but for elements that are finite under no seed");
+  return indices;
+}
+
+/// `excused` is worked out when it is first needed.
+std::optional<Outlier> first_drawn_not_finite(Context& context, const Trial& trial, size_t output,
+                                              const Array& drawn, std::optional<Indices>& excused) {
+  auto outlier = first_not_finite(drawn);
+  if (!outlier || !context.info().hides_inputs) return outlier;
+  if (!excused) excused = never_finite(context, trial, output);
+  Array rest = drawn;
+  for (const int64_t i : *excused) rest.set_bits(i, 0);
+  return first_not_finite(rest);
 }
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
@@ -45,14 +56,16 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
     if (expectation) context.notes.insert("against the expected support");
   }
 
+  std::vector<std::optional<Indices>> excused(expectations.size());
   const auto state = rig.start();
   const uint64_t calls = calls_worth(rig, trial.experiment.amount);
   for (uint64_t call = 0; call < calls; ++call) {
     rig.run(*state);
     for (size_t i = 0; i < expectations.size(); ++i) {
       const Array& output = rig.output(i);
-      const auto outlier = expectations[i] ? first_outside(output, *expectations[i])
-                                           : first_drawn_not_finite(context, trial, i, output);
+      const auto outlier = expectations[i]
+                               ? first_outside(output, *expectations[i])
+                               : first_drawn_not_finite(context, trial, i, output, excused[i]);
       if (!outlier) continue;
       return Failure{
           cat(call == 0 ? "" : cat("in call ", call + 1, " of a row, "),

@@ -195,7 +195,14 @@ class Search {
 
   Failure convict(const Suspect& suspect, const SignTest& test, uint64_t searched_seed) const {
     Failure failure{.seen = suspect.claim};
-    if (suspect.link.kind == Link::Kind::lag) failure.link = suspect.link;
+    if (suspect.link.kind == Link::Kind::lag) {
+      failure.link = suspect.link;
+      const auto [x, y] = pairing_.draw(searched_seed);
+      if (std::max(x->operand.shape.size(), y->operand.shape.size()) > 1) {
+        failure.seen += cat(", starting from ", x->element_name(suspect.link.x_index), " and ",
+                            y->element_name(suspect.link.y_index));
+      }
+    }
     if (suspect.example) {
       const auto [i, j] = *suspect.example;
       const auto [x, y] = pairing_.draw(searched_seed);

@@ -77,7 +77,7 @@ std::vector<Result> run_contracts(const Subject& subject, const Plan& plan,
                                   const GoldenStore* store) {
   // Under a budget the long jobs go last, and get the time that the others leave.
   std::vector<const Contract*> order = plan.contracts;
-  if (plan.budget) std::ranges::stable_sort(order, {}, &Contract::weight);
+  if (plan.budget) std::ranges::sort(order, {}, &Contract::weight);
   double weight_left = 0;
   for (const Contract* contract : order) weight_left += contract->weight;
 

@@ -128,6 +128,15 @@ def test_a_correlation_is_found_and_its_code_shows_it(rng, run_code):
     assert float(run_code(failure, fn=smoothed, rng=rng)[0]) > 0.4
 
 
+def test_a_correlation_between_rows_is_named_by_index(rng):
+    def smoothed():
+        values = rng.standard_normal((65, 32))
+        return values[1:] + values[:-1]
+
+    seen = audit(smoothed, rng=rng, contracts="independent")["independent"].seen
+    assert "out[0, 0] (element 0) and out[1, 0] (element 32)" in seen
+
+
 def test_an_adapter_that_saves_too_little_breaks_restore():
     class Forgetful:
         source = np.random.RandomState()
@@ -163,7 +172,7 @@ def test_a_distribution_that_varies_by_position_raises_no_alarm(rng, draw):
 
 def test_an_infinity_that_is_drawn_breaks_range(rng):
     def draw(n):
-        return np.where(rng.random(n) < 0.01, np.inf, 0.0)
+        return np.where((rng.random(n) < 0.01) | (np.arange(n) % 2 == 0), np.inf, 0.0)
 
     assert broken(audit(draw, rng=rng, contracts="range")) == ["range"]
 
@@ -239,6 +248,13 @@ def test_a_reference_must_agree_to_the_bit_or_the_tolerance(rng):
     assert agree(reference=lambda n: rng.random(n)).ok
     assert not agree(reference=lambda n: np.nextafter(rng.random(n), 1)).ok
     assert agree(reference=lambda n: np.nextafter(rng.random(n), 1), tolerance=(0, 1)).ok
+
+
+def test_a_budget_keeps_the_order_of_the_results(rng):
+    names = ["determinism", "disjoint", "seeds", "range"]
+    report = rngcheck.audit(rng.random, rng=rng, contracts=names, budget=1e-9)
+    assert [result.contract for result in report.results] == names
+    assert "the time budget ran out" in report["disjoint"].not_covered
 
 
 def test_require_turns_a_skip_into_a_failure(rng):
