@@ -20,6 +20,9 @@ Explanation explain(std::span<const Exhibit> exhibits, const Inquiry& inquiry) {
   if (exhibits.size() == 1 && !inquiry.seed) {
     refuse("the seed is missing; only two arrays can be compared without one");
   }
+  if (constexpr uint64_t kMost = uint64_t{1} << 32; inquiry.last_offset > kMost) {
+    refuse("the search can go to an offset of at most ", kMost, ", not ", inquiry.last_offset);
+  }
   for (const Exhibit& exhibit : exhibits) {
     if (exhibit.array.size() == 0) refuse(printable(exhibit.name), " has no values to explain");
   }

@@ -7,16 +7,13 @@ namespace {
 
 using namespace contracts;
 
-constexpr int64_t kMostOffset = int64_t{1} << 32;
-
 Inquiry read_inquiry(const Arguments& arguments) {
   Inquiry inquiry{.params = read_params(arguments)};
   if (arguments.has("seed") || arguments.positional.size() == 1) {
     inquiry.seed = parse_unsigned(arguments.required("seed"), "--seed");
   }
   if (arguments.has("max-offset")) {
-    inquiry.last_offset =
-        parse_integer(arguments.text("max-offset"), "--max-offset", 0, kMostOffset);
+    inquiry.last_offset = parse_unsigned(arguments.text("max-offset"), "--max-offset");
   }
   return inquiry;
 }

@@ -24,11 +24,18 @@ Value field(nanobind::handle record, const char* name) {
   }
 }
 
-/// From `params`, which holds texts, and `gpu`: a name, a pair of counts or None.
+/// From `params`, which holds texts.
+inline Params read_params(nanobind::handle record) {
+  Params params;
+  for (const auto& [name, text] : field<std::map<std::string, std::string>>(record, "params"))
+    params[name] = parse_param(text, name);
+  return params;
+}
+
+/// From `params` and `gpu`: a name, a pair of counts or None.
 inline contracts::Setting read_setting(nanobind::handle record) {
   contracts::Setting setting;
-  for (const auto& [name, text] : field<std::map<std::string, std::string>>(record, "params"))
-    setting.params[name] = parse_param(text, name);
+  setting.params = read_params(record);
   if (nanobind::isinstance<nanobind::str>(record.attr("gpu"))) {
     setting.geometry = named_geometry(field<std::string>(record, "gpu"));
   } else if (const auto counts = field<std::optional<std::pair<int, int>>>(record, "gpu")) {

@@ -6,6 +6,7 @@
 #include "rngcheck/cuda.hpp"
 #include "tools/python/bindings/arrays.hpp"
 #include "tools/python/bindings/audit.hpp"
+#include "tools/python/bindings/explain.hpp"
 #include "tools/python/bindings/operators.hpp"
 
 NB_MODULE(_native, module) {
@@ -27,5 +28,6 @@ NB_MODULE(_native, module) {
   module.def("gpu_name", cuda::device_name);
   python::bind_arrays(module);
   python::bind_audit(module);
+  python::bind_explain(module);
   python::bind_operators(module);
 }

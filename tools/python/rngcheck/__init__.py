@@ -7,6 +7,7 @@ report.raise_for_failures()
 from ._adapters import Adapter
 from ._arrays import Array
 from ._audit import audit
+from ._explain import Explanation, Match, explain
 from ._installation import get_cmake_dir, get_include
 from ._native import Unavailable, Unsupported
 from ._native import version as __version__
@@ -20,12 +21,15 @@ __all__ = [
     "AuditFailed",
     "Axis",
     "Categorical",
+    "Explanation",
+    "Match",
     "Report",
     "Result",
     "Unavailable",
     "Unsupported",
     "__version__",
     "audit",
+    "explain",
     "generate",
     "get_cmake_dir",
     "get_include",
