@@ -17,7 +17,7 @@ constexpr int64_t kSample = 4096;
 Scaling refined(Scaling rough, const Array& standard, const Array& data) {
   using Wide = long double;
   const DType dtype = data.dtype();
-  Wide weights = 0, sum_z = 0, sum_zz = 0, sum_error = 0, sum_z_error = 0;  // NOLINT(*-isolate-*)
+  Wide weights = 0, sum_z = 0, sum_zz = 0, sum_error = 0, sum_z_error = 0;
   for (int64_t i = 0, strays = 0; i < standard.size() && strays < 3; ++i) {
     const double z = standard.value(i);
     const double size = std::abs(data.value(i));

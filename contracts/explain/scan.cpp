@@ -29,8 +29,8 @@ uint64_t offset_after(const Origin& start, const Request& request) {
   for (int64_t count = 1024;; count *= 4) {
     words.request = {"bits", word, count};
     const Bytes drawn = head_of(words, count).bytes;
-    const auto found = std::ranges::search(drawn, mark);
-    if (!found.empty()) return start.offset + (found.begin() - drawn.begin()) / size_of(word);
+    const auto found = std::search(drawn.begin(), drawn.end(), mark.begin(), mark.end());
+    if (found != drawn.end()) return start.offset + (found - drawn.begin()) / size_of(word);
   }
 }
 

@@ -174,7 +174,7 @@ TEST(Explain, ReadsWidenedBf16AndColumnMajorTensors) {
 }
 
 TEST(Explain, NamesNoOriginForUnrelatedValues) {
-  std::ranlux24 engine(1);  // NOLINT(*-random-generator-seed, cert-*): repeatable on purpose
+  std::ranlux24 engine(1);
   std::normal_distribution<> normal;
   const std::vector<std::function<double()>> makers = {[&] { return normal(engine); },
                                                        [&] { return 100 + normal(engine); },
