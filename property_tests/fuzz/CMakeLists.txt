@@ -1,0 +1,10 @@
+# libFuzzer harnesses; docs/fuzzing.md says how to run them. Any other build only compiles them.
+foreach(name npy golden_store state_bytes replay_token)
+  if(RNGCHECK_SANITIZE MATCHES "fuzzer-no-link")
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.cpp)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE rngcheck::contracts)
+endforeach()
