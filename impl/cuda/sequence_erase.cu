@@ -135,6 +135,16 @@ __device__ __forceinline__ int64_t take_tile(Progress* progress) {
   return taken;
 }
 
+/// Starts a tile on its way to the L2 cache, so that memory stays busy while blocks wait for sums.
+template <class Value>
+__device__ __forceinline__ void prefetch_tile(const Value* values, int64_t n, int64_t tile) {
+  constexpr int kLine = 128 / sizeof(Value);
+  const int64_t index = tile * kTile + threadIdx.x * kLine;
+  if (threadIdx.x * kLine < kTile && index < n) {
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(values + index));
+  }
+}
+
 template <class Value>
 __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     compact(const Value* values, int64_t n, Value* out, Scratch scratch) {
@@ -144,6 +154,8 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     const int64_t strip = tile * (kTile / kStrip) + threadIdx.x / kLanes;
     Value held[kRows];
     const uint32_t survives = load_and_test(values, strip * kStrip + lane, n, scratch.erased, held);
+    // Half a grid ahead: the tile arrives in time, and is not evicted before its turn.
+    prefetch_tile(values, n, tile + gridDim.x / 2);
     const int64_t before =
         __shfl_sync(kAllLanes, sum_before(__popc(survives), tile, scratch.tile_states), 0);
     Row record{};
