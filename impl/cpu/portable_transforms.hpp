@@ -123,6 +123,18 @@ struct BitsTransform {
   RNGCHECK_HOST_DEVICE Value operator()(Word word) const { return word; }
 };
 
+/// Uniform on [0, 1).
+template <class Real>
+struct UnitTransform {
+  using Word = WordOf<Real>;
+  using Value = Real;
+
+  RNGCHECK_HOST_DEVICE Value operator()(Word word) const {
+    using Layout = FloatLayout<Real>;
+    return static_cast<Real>(word >> Layout::kSpareBits) * Layout::kUniformStep;
+  }
+};
+
 /// Clamping before a 16-bit dtype's rounding gives what clamping after it would.
 template <class Real>
 struct UniformTransform {
@@ -133,10 +145,11 @@ struct UniformTransform {
   Real width;
   Clamp<Real> clamp;
 
+  /// Whether scaling and clamping change nothing, in any dtype.
+  bool is_unit() const { return low == 0 && width == 1; }
+
   RNGCHECK_HOST_DEVICE Value operator()(Word word) const {
-    using Layout = FloatLayout<Real>;
-    const Real u = static_cast<Real>(word >> Layout::kSpareBits) * Layout::kUniformStep;
-    return clamp(std::fma(u, width, low));
+    return clamp(std::fma(UnitTransform<Real>{}(word), width, low));
   }
 };
 
@@ -275,7 +288,8 @@ RNGCHECK_HOST_DEVICE std::array<typename Transform::Value, 2> transform_pair(
 
 /// Whether a 16-bit dtype takes the transform's values rounded down, rather than to nearest.
 template <class Transform>
-inline constexpr bool kRoundsDown = std::is_same_v<Transform, UniformTransform<float>>;
+inline constexpr bool kRoundsDown = std::is_same_v<Transform, UniformTransform<float>> ||
+                                    std::is_same_v<Transform, UnitTransform<float>>;
 
 /// What dropout makes of one element.
 template <class Real>

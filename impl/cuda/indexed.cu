@@ -6,8 +6,8 @@
 #include "impl/core/float_environment.hpp"
 #include "impl/cuda/minstd.cuh"
 #include "impl/cuda/philox.cuh"
+#include "impl/cuda/portable_kernel.cuh"
 #include "impl/cuda/threefry.cuh"
-#include "impl/cuda/tiles.cuh"
 
 namespace rngcheck::cuda {
 namespace {
@@ -46,10 +46,10 @@ struct TritonGaussian {
 
 template <class Word>
 struct JaxWord {
-  uint64_t seed;
+  Threefry engine;
 
   __device__ Word operator()(uint64_t index) const {
-    const uint2 words = threefry_block(seed, index);
+    const uint2 words = engine(index);
     return sizeof(Word) == 8 ? Word(uint64_t{words.x} << 32 | words.y) : Word(words.x ^ words.y);
   }
 };
@@ -57,13 +57,13 @@ struct JaxWord {
 /// As many random bits as the element has in its fraction.
 template <class Element>
 struct JaxUnit {
-  uint64_t seed;
+  Threefry engine;
 
   __device__ Working<Element> operator()(uint64_t index) const {
     if constexpr (std::is_same_v<Element, double>) {
-      return __longlong_as_double(JaxWord<uint64_t>{seed}(index) >> 12 | 0x3FF0000000000000) - 1;
+      return __longlong_as_double(JaxWord<uint64_t>{engine}(index) >> 12 | 0x3FF0000000000000) - 1;
     } else {
-      const uint32_t word = JaxWord<uint32_t>{seed}(index);
+      const uint32_t word = JaxWord<uint32_t>{engine}(index);
       uint32_t fraction = word >> 9;
       if constexpr (std::is_same_v<Element, __half>) fraction = (word & 0xFFC0) << 7;
       if constexpr (std::is_same_v<Element, __nv_bfloat16>) fraction = (word & 0xFE) << 15;
@@ -129,10 +129,22 @@ struct JaxUnfusedUniform {
 /// Element `i` is the source's value at `first + i`.
 template <class Element, class Source>
 struct Elements {
+  using Values = Pack<Element>;
+  static constexpr int kBlocks = Values::kSize;
+  static constexpr int kMostSteps = portable::kStepsIfComputeBound;
+
   Source source;
   uint64_t first;
 
-  __device__ Element operator()(int64_t i) const { return Element(source(first + i)); }
+  __device__ uint64_t first_block(const Position& /*start*/) const { return first; }
+
+  template <class IndexAt>
+  __device__ Values operator()(const Position& /*start*/, IndexAt index_at) const {
+    Values values;
+#pragma unroll
+    for (int i = 0; i < kBlocks; ++i) values.at[i] = Element(source(index_at(i)));
+    return values;
+  }
 };
 
 /// Launches the kernel of each transform.
@@ -144,9 +156,9 @@ struct IndexedFiller {
 
   template <class Element, class Source>
   void fill(const Source& source) const {
-    launch_by_index<kWideRun<Element>>(Elements<Element, Source>{source, first},
-                                       StoreSink<Element>{TensorView<Element>(out)}, out,
-                                       execution);
+    if (out.size() == 0) return;
+    portable::launch(Elements<Element, Source>{source, first},
+                     portable::Store<Element>{portable::View<Element>(out)}, out, {}, execution);
   }
 
   template <class Element, class Source, class Real = Working<Element>>
@@ -168,10 +180,10 @@ struct IndexedFiller {
 
   void operator()(const detail::JaxBits&) const {
     const int bytes = size_of(out.dtype);
-    if (bytes == 1) return fill<uint8_t>(JaxWord<uint8_t>{seed});
-    if (bytes == 2) return fill<uint16_t>(JaxWord<uint16_t>{seed});
-    if (bytes == 4) return fill<uint32_t>(JaxWord<uint32_t>{seed});
-    fill<uint64_t>(JaxWord<uint64_t>{seed});
+    if (bytes == 1) return fill<uint8_t>(JaxWord<uint8_t>{Threefry(seed)});
+    if (bytes == 2) return fill<uint16_t>(JaxWord<uint16_t>{Threefry(seed)});
+    if (bytes == 4) return fill<uint32_t>(JaxWord<uint32_t>{Threefry(seed)});
+    fill<uint64_t>(JaxWord<uint64_t>{Threefry(seed)});
   }
 
   void operator()(const detail::JaxUniform& uniform) const {
@@ -179,7 +191,7 @@ struct IndexedFiller {
       using Real = Working<Element>;
       if constexpr (sizeof(Element) > 2) {
         if (uniform.is_fused)
-          return fill_affine<Element>(JaxUnit<Element>{seed}, uniform.span, uniform.low);
+          return fill_affine<Element>(JaxUnit<Element>{Threefry(seed)}, uniform.span, uniform.low);
       }
       fill<Element>(JaxUnfusedUniform<Element>{{seed}, Real(uniform.span), Real(uniform.low)});
     });

@@ -4,25 +4,6 @@ namespace rngcheck::cuda {
 namespace portable {
 namespace {
 
-template <class Element>
-struct Store {
-  static constexpr int kCount = Pack<Element>::kSize;
-  static constexpr int kPacksPerThread = 8;
-
-  View<Element> out;
-
-  Access access() const { return out.template access<kCount>(); }
-
-  __device__ void take_pack(int64_t index, const Pack<Element>& values) const {
-    out.template pack<kCount>(index) = values;
-  }
-
-  template <Access kAccess>
-  __device__ void take(int64_t index, Element value) const {
-    out.template element<kAccess>(index) = value;
-  }
-};
-
 struct Fill {
   const Tensor& out;
   const Origin& origin;
@@ -30,6 +11,12 @@ struct Fill {
 
   template <class Transform>
   void operator()(const Transform& transform) const {
+    // The 16-bit dtypes are bound by arithmetic, so each instruction counts.
+    if constexpr (std::is_same_v<Transform, detail::UniformTransform<float>>) {
+      constexpr detail::UnitTransform<float> kUnit;
+      if (transform.is_unit() && out.dtype == DType::f16) return as<__half>(kUnit);
+      if (transform.is_unit() && out.dtype == DType::bf16) return as<__nv_bfloat16>(kUnit);
+    }
     if constexpr (std::is_same_v<typename Transform::Value, float>) {
       if (out.dtype == DType::f16) return as<__half>(transform);
       if (out.dtype == DType::bf16) return as<__nv_bfloat16>(transform);

@@ -1,10 +1,12 @@
-// The one kernel of the `portable` stream. A Draw makes a pack of values from its place in the
-// stream, and a Sink takes them to memory: a pack at once, or one by one at any stride.
+// The one kernel of the `portable` stream, and of the streams that spend a counter on each element.
+// A Drawer makes a pack of values from `kBlocks` consecutive counters, and a Sink takes them to
+// memory: a pack at once, or one by one at any stride.
 #pragma once
 
 #include <algorithm>
 
 #include "impl/cuda/elements.cuh"
+#include "impl/cuda/grid_loop.cuh"
 #include "impl/cuda/philox.cuh"
 #include "impl/cuda/portable.hpp"
 #include "impl/cuda/status.hpp"
@@ -32,6 +34,11 @@ struct View {
     return aligned ? Access::packed : Access::dense;
   }
 
+  /// How many elements come before the first whose address is a multiple of `count` elements.
+  __device__ int elements_to_boundary(int count) const {
+    return -(reinterpret_cast<uintptr_t>(data) / sizeof(Element)) % count;
+  }
+
   template <Access kAccess>
   __device__ Element& element(int64_t index) const {
     return data[kAccess == Access::strided ? strides.position(index) : index];
@@ -54,21 +61,41 @@ __device__ Element narrowed(Value value) {
   }
 }
 
+/// A tile's most steps. Long tiles spread the cost of setting one up, but memory serves short ones
+/// better, as the addresses in flight then lie closer together.
+inline constexpr int kStepsIfMemoryBound = 4;
+inline constexpr int kStepsIfComputeBound = 16;
+
+template <class Transform>
+inline constexpr bool kIsCheap = std::is_same_v<Transform, detail::BitsTransform>;
+template <class Real>
+inline constexpr bool kIsCheap<detail::UniformTransform<Real>> = true;
+template <class Integer, class Bits>
+inline constexpr bool kIsCheap<detail::RandintTransform<Integer, Bits>> = true;
+
 template <class Transform, class Element, int kCount = Pack<Element>::kSize>
 struct Draw {
   using Values = Pack<Element, kCount>;
   static constexpr int kWords = detail::kWordsPerValue<Transform>;
   static constexpr int kBlocks = kCount * kWords / kWordsPerBlock;
   static_assert(kCount * kWords % kWordsPerBlock == 0, "a pack takes whole Philox blocks");
+  static constexpr int kMostSteps = kIsCheap<Transform> && sizeof(Element) == 4 * kWords
+                                        ? kStepsIfMemoryBound
+                                        : kStepsIfComputeBound;
 
   Transform transform;
 
-  __device__ __forceinline__ Values operator()(const Position& start, int64_t pack) const {
-    const uint64_t first = start.offset / kWordsPerBlock + static_cast<uint64_t>(pack) * kBlocks;
+  __device__ static uint64_t first_block(const Position& start) {
+    return start.offset / kWordsPerBlock;
+  }
+
+  /// A pack whose blocks are `block_at(0)`, `block_at(1)` and so on.
+  template <class BlockAt>
+  __device__ __forceinline__ Values operator()(const Position& start, BlockAt block_at) const {
     uint32_t words[kCount * kWords];
 #pragma unroll
     for (int i = 0; i < kBlocks; ++i) {
-      const uint4 block = philox_block(start.seed, start.subsequence, first + i);
+      const uint4 block = philox_block(start.seed, start.subsequence, block_at(i));
       words[4 * i] = block.x;
       words[4 * i + 1] = block.y;
       words[4 * i + 2] = block.z;
@@ -85,77 +112,169 @@ struct Draw {
   }
 };
 
-/// A warp's packs go through shared memory, so that its lanes still reach neighbouring elements.
+/// The sink that writes values as they are.
+template <class Element>
+struct Store {
+  static constexpr int kCount = Pack<Element>::kSize;
+  struct Input {};
+
+  View<Element> out;
+
+  Access access() const { return out.template access<kCount>(); }
+
+  __device__ void take_pack(int64_t index, const Pack<Element>& values) const {
+    out.template pack<kCount>(index) = values;
+  }
+
+  template <Access kAccess>
+  __device__ Input load(int64_t /*index*/) const {
+    return {};
+  }
+
+  template <Access kAccess>
+  __device__ void take(int64_t index, Input /*input*/, Element value) const {
+    out.template element<kAccess>(index) = value;
+  }
+};
+
+/// A thread block's work: some steps, in each of which every thread draws one pack.
 template <class Drawer, class Sink>
-__device__ __forceinline__ void run_by_element(const Drawer& draw, const Sink& sink,
-                                               const Position& start, int64_t first_pack, int64_t n,
-                                               bool dense) {
+struct Tile {
   using Values = typename Drawer::Values;
-  constexpr int kCount = Values::kSize;
-  __shared__ Values staged[kThreads];
-  const int lane = threadIdx.x % kWarp;
-  const int warp_start = threadIdx.x - lane;
   using Value = std::remove_extent_t<decltype(Values::at)>;
-  const Value* const mine = reinterpret_cast<const Value*>(staged + warp_start) + lane;
-  for (int64_t pack = first_pack + int64_t{blockIdx.x} * kThreads + warp_start; pack * kCount < n;
-       pack += int64_t{gridDim.x} * kThreads) {
-    staged[threadIdx.x] = draw(start, pack + lane);
-    __syncwarp();
-    const int64_t first = pack * kCount + lane;
-    if (dense && (pack + kWarp) * kCount <= n) {
-#pragma unroll
-      for (int i = 0; i < kCount * kWarp; i += kWarp) {
-        sink.template take<Access::dense>(first + i, mine[i]);
-      }
-    } else {
+  static constexpr int kCount = Values::kSize;
+  static constexpr int kStepElements = kThreads * kCount;
+  static constexpr int kStepBlocks = kThreads * Drawer::kBlocks;
+
+  const Drawer& draw;
+  const Sink& sink;
+  const Position& start;
+  /// Counted from the call's start.
+  int64_t first_step;
+
+  __device__ uint64_t first_block() const {
+    return draw.first_block(start) + static_cast<uint64_t>(first_step) * kStepBlocks;
+  }
+
+  /// Whether the counter's high word changes within so many steps.
+  __device__ bool carries(int steps) const {
+    return static_cast<uint32_t>(first_block()) > UINT32_MAX - steps * kStepBlocks;
+  }
+
+  /// Without a carry, part of the first rounds is the same for the whole tile.
+  template <bool kMayCarry>
+  __device__ Values draw_step(int step) const {
+    const uint32_t ahead = step * kStepBlocks + threadIdx.x * Drawer::kBlocks;
+    return draw(start, [first = first_block(), ahead](uint32_t i) {
+      if constexpr (kMayCarry) return first + ahead + i;
+      return first >> 32 << 32 | (static_cast<uint32_t>(first) + ahead + i);
+    });
+  }
+
+  __device__ void run_packed(int steps) const {
 #pragma unroll 1
-      for (int i = 0; i < kCount * kWarp && first + i < n; i += kWarp) {
-        sink.template take<Access::strided>(first + i, mine[i]);
+    for (int step = 0; step < steps; ++step) {
+      sink.take_pack((first_step + step) * kThreads + threadIdx.x, draw_step<false>(step));
+    }
+  }
+
+  /// A warp's packs go through shared memory, so that its lanes still reach neighbouring elements.
+  /// They start at an aligned address, and wrap around to the elements before it.
+  __device__ void run_misaligned(int steps, Values* staged) const {
+    const int lane = threadIdx.x % kWarp;
+    const int warp_start = threadIdx.x - lane;
+    const auto* const values = reinterpret_cast<const Value*>(staged + warp_start);
+    const int own = lane + sink.out.elements_to_boundary(kWarp);
+    const int last = (own + (kCount - 1) * kWarp) % (kCount * kWarp);
+    const auto place = [&](int i) { return i + 1 < kCount ? own + i * kWarp : last; };
+    // Only where a step is short does the loop's own work count.
+#pragma unroll(Drawer::kBlocks == 1 ? 2 : 1)
+    for (int step = 0; step < steps; ++step) {
+      const int64_t first = (first_step + step) * kStepElements + warp_start * kCount;
+      const auto index = [&](int i) {
+        return i + 1 < kCount ? first + own + i * kWarp : first + last;
+      };
+      // The loads go first: the output may be the input, so none could overtake a store.
+      typename Sink::Input inputs[kCount];
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) inputs[i] = sink.template load<Access::dense>(index(i));
+      staged[threadIdx.x] = draw_step<false>(step);
+      __syncwarp();
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) {
+        sink.template take<Access::dense>(index(i), inputs[i], values[place(i)]);
       }
+      __syncwarp();
+    }
+  }
+
+  /// For any strides, a carry, and the end of the call's `n` elements.
+  __device__ void run_carefully(int step, int64_t n, Values* staged) const {
+    const int warp_start = threadIdx.x - threadIdx.x % kWarp;
+    const auto* const values = reinterpret_cast<const Value*>(staged + warp_start);
+    const int64_t first = (first_step + step) * kStepElements + warp_start * kCount;
+    staged[threadIdx.x] = draw_step<true>(step);
+    __syncwarp();
+#pragma unroll 1
+    for (int i = threadIdx.x % kWarp; i < kCount * kWarp && first + i < n; i += kWarp) {
+      sink.template take<Access::strided>(first + i, sink.template load<Access::strided>(first + i),
+                                          values[i]);
     }
     __syncwarp();
   }
-}
+};
 
-/// The first `packs` packs go to memory whole, and what is left of the `n` elements one by one.
-template <class Drawer, class Sink>
+/// How a call of `n` elements is cut into tiles.
+struct Tiling {
+  int64_t n;
+  int64_t steps;
+  /// The steps that have all their elements, in tensors without gaps.
+  int64_t dense_steps;
+  int steps_per_tile;
+};
+
+template <bool kPacked, class Drawer, class Sink>
 __global__ void __launch_bounds__(kThreads)
     run(const __grid_constant__ Drawer draw, const __grid_constant__ Sink sink, Origin origin,
-        int64_t packs, int64_t n, bool dense) {
+        Tiling tiling) {
+  __shared__ typename Drawer::Values staged[kThreads];
   Position start = origin.position;
   if (origin.state != nullptr) {
     start = origin.state->position;
     if (origin.words > kLastOffset - start.offset) return;
   }
+  const int steps = tiling.steps_per_tile;
 #pragma unroll 1
-  for (int64_t pack = int64_t{blockIdx.x} * kThreads + threadIdx.x; pack < packs;
-       pack += int64_t{gridDim.x} * kThreads) {
-    sink.take_pack(pack, draw(start, pack));
+  for (int64_t first = int64_t{blockIdx.x} * steps; first < tiling.steps;
+       first += int64_t{gridDim.x} * steps) {
+    const Tile<Drawer, Sink> tile{draw, sink, start, first};
+    const bool whole = first + steps <= tiling.dense_steps;
+    const int dense = whole ? steps : static_cast<int>(max(tiling.dense_steps - first, int64_t{0}));
+    const int plain = tile.carries(steps) ? 0 : dense;
+    kPacked ? tile.run_packed(plain) : tile.run_misaligned(plain, staged);
+#pragma unroll 1
+    for (int step = plain; step < steps && first + step < tiling.steps; ++step) {
+      tile.run_carefully(step, tiling.n, staged);
+    }
   }
-  if (packs * Drawer::Values::kSize < n) run_by_element(draw, sink, start, packs, n, dense);
-}
-
-/// A thread takes several packs, which spreads the cost of the key schedule, only once there are
-/// enough blocks to fill any GPU several times over.
-inline unsigned block_count(int64_t packs, int most_per_thread, int workers) {
-  constexpr int64_t kPlenty = 4096;
-  const int64_t tiles = (packs + kThreads - 1) / kThreads;
-  const int64_t per_thread = std::clamp<int64_t>(tiles / kPlenty, 1, most_per_thread);
-  return std::min<int64_t>((tiles + per_thread - 1) / per_thread,
-                           workers > 0 ? workers : INT32_MAX);
 }
 
 template <class Drawer, class Sink>
 void launch(const Drawer& draw, const Sink& sink, const Tensor& out, const Origin& origin,
             const Execution& execution) {
-  constexpr int kCount = Drawer::Values::kSize;
+  // A tile takes several steps only once there are enough tiles to fill any GPU twice over.
+  constexpr int64_t kPlenty = 2048;
+  constexpr int kStepElements = Tile<Drawer, Sink>::kStepElements;
   const int64_t n = out.size();
   const Access access = sink.access();
-  const unsigned blocks =
-      block_count((n + kCount - 1) / kCount, Sink::kPacksPerThread, execution.workers);
+  Tiling tiling{n, ceil_div(n, kStepElements), access == Access::strided ? 0 : n / kStepElements};
+  // A pack that takes two stores is work enough for a thread.
+  const int most_steps = Drawer::Values::kSize * size_of(out.dtype) > 16 ? 1 : Drawer::kMostSteps;
+  tiling.steps_per_tile = std::clamp<int64_t>(tiling.steps / kPlenty, 1, most_steps);
+  const auto kernel = access == Access::packed ? run<true, Drawer, Sink> : run<false, Drawer, Sink>;
   const DeviceScope scope(out.device.index);
-  run<<<blocks, kThreads, 0, as_stream(execution.stream)>>>(
-      draw, sink, origin, access == Access::packed ? n / kCount : 0, n, access != Access::strided);
+  kernel<<<grid_for(ceil_div(tiling.steps, tiling.steps_per_tile), execution), kThreads, 0,
+           as_stream(execution.stream)>>>(draw, sink, origin, tiling);
   check(cudaGetLastError(), "launching a portable kernel");
 }
 

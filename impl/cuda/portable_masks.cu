@@ -14,18 +14,19 @@ using DrawWords = Draw<detail::BitsTransform, uint32_t, kPackSize<Element>>;
 
 /// For a sink that needs no random numbers.
 template <class Element>
-struct DrawNothing {
+struct DrawNothing : DrawWords<Element> {
   using Values = typename DrawWords<Element>::Values;
 
-  __device__ Values operator()(const Position& /*start*/, int64_t /*pack*/) const { return {}; }
+  template <class BlockAt>
+  __device__ Values operator()(const Position& /*start*/, BlockAt /*block_at*/) const {
+    return {};
+  }
 };
-
-// These sinks wait for their loads, so more threads serve them better than longer ones.
 
 template <class Element>
 struct CompareWithChances {
   static constexpr int kCount = kPackSize<Element>;
-  static constexpr int kPacksPerThread = 2;
+  using Input = Element;
 
   View<uint8_t> out;
   View<Element> p;
@@ -45,8 +46,13 @@ struct CompareWithChances {
   }
 
   template <Access kAccess>
-  __device__ void take(int64_t index, uint32_t word) const {
-    out.element<kAccess>(index) = flag(p.template element<kAccess>(index), word);
+  __device__ Input load(int64_t index) const {
+    return p.template element<kAccess>(index);
+  }
+
+  template <Access kAccess>
+  __device__ void take(int64_t index, Input chance, uint32_t word) const {
+    out.element<kAccess>(index) = flag(chance, word);
   }
 };
 
@@ -54,7 +60,11 @@ struct CompareWithChances {
 template <class Element, bool kForward>
 struct ScaleKept {
   static constexpr int kCount = kPackSize<Element>;
-  static constexpr int kPacksPerThread = 1;
+
+  struct Input {
+    Element value;
+    uint8_t kept;
+  };
 
   View<Element> out;
   View<Element> input;
@@ -86,9 +96,15 @@ struct ScaleKept {
   }
 
   template <Access kAccess>
-  __device__ void take(int64_t index, uint32_t word) const {
-    const bool kept = kForward ? !drops(word) : mask.element<kAccess>(index) != 0;
-    out.template element<kAccess>(index) = scaled(kept, input.template element<kAccess>(index));
+  __device__ Input load(int64_t index) const {
+    return {input.template element<kAccess>(index),
+            kForward ? uint8_t{0} : mask.element<kAccess>(index)};
+  }
+
+  template <Access kAccess>
+  __device__ void take(int64_t index, Input loaded, uint32_t word) const {
+    const bool kept = kForward ? !drops(word) : loaded.kept != 0;
+    out.template element<kAccess>(index) = scaled(kept, loaded.value);
     if (kForward && mask.data != nullptr) mask.element<kAccess>(index) = kept;
   }
 };

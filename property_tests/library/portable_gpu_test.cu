@@ -109,6 +109,27 @@ TEST(PortableGpu, TheProfileKeepsItsStreamAfterMovingToTheDevice) {
   }
 }
 
+/// Only a long call has tiles of several steps. This one ends, and its counter carries, inside one.
+TEST(PortableGpu, LongTilesAgreeWithTheCpu) {
+  RNGCHECK_NEEDS_GPU();
+  constexpr int64_t kSize = (int64_t{1} << 24) + 5003;
+  const Position start{3, 4, (1ULL << 34) - 1'000'004};
+  const auto draws = [&](Backend backend, const LawCase& test, int shift) {
+    const Buffer buffer(backend, test.dtype, kSize + 2);
+    const Tensor out = slice(buffer.tensor(), shift, kSize);
+    portable::fill(out, test.law, start);
+    if (is_float(test.dtype)) portable::dropout(out, {}, out, {0.1}, start);
+    return buffer.bits();
+  };
+  for (const LawCase& test : {LawCase{Normal{}, DType::f32}, LawCase{Uniform{}, DType::bf16},
+                              LawCase{Bernoulli{}, DType::u8}}) {
+    for (const int shift : {0, 1}) {
+      EXPECT_TRUE(same_bits(draws(Backend::cuda, test, shift), draws(Backend::cpu, test, shift)))
+          << to_text(test.dtype) << ", shifted by " << shift;
+    }
+  }
+}
+
 TEST(PortableGpu, OneCallFillsPast2To32Elements) {
   RNGCHECK_NEEDS_GPU();
   constexpr int64_t kWindow = 4096;
