@@ -16,6 +16,70 @@ namespace rngcheck::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+#if HWY_TARGET == HWY_AVX2
+
+/// One block a 32-bit lane, as AVX2 has too few registers to leave half of each empty. Of every
+/// four lanes, `c_` and `d_` have the middle two swapped: that is how a product's halves come out
+/// of one shuffle each. Highway has no such shuffle, hence the intrinsics.
+class PhiloxLanes {
+ public:
+  using Tag = hn::Full256<uint32_t>;
+  using Vector = hn::Vec<Tag>;
+  static constexpr size_t kBlocks = 8;
+
+  static HWY_INLINE Vector lane_blocks() { return {_mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7)}; }
+
+  HWY_INLINE void start(Vector block_low, uint64_t block_high, uint64_t subsequence) {
+    a_ = block_low;
+    b_ = hn::Set(Tag(), block_high);
+    c_ = hn::Set(Tag(), subsequence);
+    d_ = hn::Set(Tag(), subsequence >> 32);
+  }
+
+  HWY_INLINE void round(Vector key0, Vector key1) {
+    const Product p = multiply(a_, detail::kPhiloxMultiplier0);
+    const Product q = multiply(c_, detail::kPhiloxMultiplier1);
+    a_ = hn::Xor(q.high, hn::Xor(b_, key0));
+    c_ = hn::Xor(p.high, hn::Xor(d_, key1));
+    b_ = q.low;
+    d_ = p.low;
+  }
+
+  HWY_INLINE void store(uint32_t* words) const {
+    const Vector front_01 = hn::InterleaveLower(Tag(), a_, b_);
+    const Vector front_23 = hn::InterleaveUpper(Tag(), a_, b_);
+    const Vector back_02 = hn::InterleaveLower(Tag(), c_, d_);
+    const Vector back_13 = hn::InterleaveUpper(Tag(), c_, d_);
+    hn::StoreU(picked<0, 1, 0, 1>(front_01, back_02), Tag(), words);
+    hn::StoreU(picked<2, 3, 0, 1>(front_01, back_13), Tag(), words + kBlocks);
+    hn::StoreU(picked<0, 1, 2, 3>(front_23, back_02), Tag(), words + 2 * kBlocks);
+    hn::StoreU(picked<2, 3, 2, 3>(front_23, back_13), Tag(), words + 3 * kBlocks);
+  }
+
+ private:
+  struct Product {
+    Vector low, high;
+  };
+
+  /// Of every four lanes, two of `x` and then two of `y`.
+  template <int kX0, int kX1, int kY0, int kY1>
+  static HWY_INLINE Vector picked(Vector x, Vector y) {
+    return {_mm256_castps_si256(_mm256_shuffle_ps(
+        _mm256_castsi256_ps(x.raw), _mm256_castsi256_ps(y.raw), _MM_SHUFFLE(kY1, kY0, kX1, kX0)))};
+  }
+
+  static HWY_INLINE Product multiply(Vector x, uint32_t factor) {
+    const Vector factors = hn::Set(Tag(), factor);
+    const Vector even = hn::BitCast(Tag(), hn::MulEven(x, factors));
+    const Vector odd = hn::BitCast(Tag(), hn::MulEven(hn::Shuffle2301(x), factors));
+    return {picked<0, 2, 0, 2>(even, odd), picked<1, 3, 1, 3>(even, odd)};
+  }
+
+  Vector a_, b_, c_, d_;
+};
+
+#else
+
 /// One block a 64-bit lane. A word is the lane's low half; the high half is never read.
 class PhiloxLanes {
  public:
@@ -83,6 +147,8 @@ class PhiloxLanes {
 
   Vector a_, b_, c_, d_;
 };
+
+#endif
 
 /// Writes at least `count` blocks as if the counter's low word never carried, which makes parts of
 /// the first rounds the same for all of them.

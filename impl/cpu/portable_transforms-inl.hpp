@@ -101,13 +101,18 @@ template <class Real>
 void transform_array(detail::UniformTransform<Real> uniform, const uint32_t* words, size_t count,
                      Real* values) {
   using S = Simd<Real>;
-#pragma GCC unroll 2
-  for (size_t i = 0; i < count; i += S::kSize) {
-    const auto steps = S::from_signed(hn::ShiftRight<S::Layout::kSpareBits>(S::load(words, i)));
-    const auto u = hn::Mul(steps, S::all(S::Layout::kUniformStep));
-    const auto value = hn::MulAdd(u, S::all(uniform.width), S::all(uniform.low));
-    hn::StoreU(S::clamp(uniform.clamp, value), typename S::Tag(), values + i);
-  }
+  const auto fill = [&](auto from_unit) HWY_ATTR {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i += S::kSize) {
+      const auto steps = S::from_signed(hn::ShiftRight<S::Layout::kSpareBits>(S::load(words, i)));
+      hn::StoreU(from_unit(hn::Mul(steps, S::all(S::Layout::kUniformStep))), typename S::Tag(),
+                 values + i);
+    }
+  };
+  if (uniform.is_unit()) return fill([](auto u) HWY_ATTR { return u; });
+  fill([&](auto u) HWY_ATTR {
+    return S::clamp(uniform.clamp, hn::MulAdd(u, S::all(uniform.width), S::all(uniform.low)));
+  });
 }
 
 template <class Real>
