@@ -46,6 +46,22 @@ int64_t sign_extended(const Format& format, uint64_t bits) {
   return static_cast<int64_t>(bits << unused) >> unused;
 }
 
+/// An f64 without its sign, to the nearest value of a narrower format. Integer arithmetic is
+/// several times as fast here as ilogb, ldexp and rint.
+uint64_t rounded_magnitude(const Format& format, uint64_t wide) {
+  constexpr int kFractionBits = 52;
+  constexpr int kBias = 1023;
+  constexpr uint64_t kLeadingOne = uint64_t{1} << kFractionBits;
+  const int field = static_cast<int>(wide >> kFractionBits) - kBias + format.bias();
+  const int dropped = kFractionBits - format.fraction_bits + std::max(1 - field, 0);
+  if (dropped > kFractionBits + 1) return 0;
+  const uint64_t significand = kLeadingOne + wide % kLeadingOne;
+  const uint64_t to_even = (uint64_t{1} << (dropped - 1)) - 1 + (significand >> dropped) % 2;
+  // A significand that rounds up to the next power of two carries into the exponent field.
+  const uint64_t base = static_cast<uint64_t>(std::max(field - 1, 0)) << format.fraction_bits;
+  return std::min(base + ((significand + to_even) >> dropped), format.infinity());
+}
+
 double half_value(uint64_t bits) {
   const auto magnitude = static_cast<uint32_t>(bits & 0x7fff);
   double value = std::bit_cast<float>(magnitude << 13 | 0x7f800000);
@@ -105,13 +121,7 @@ uint64_t bits_of(DType dtype, double value) {
     return std::bit_cast<uint32_t>(static_cast<float>(value));
   }
   const uint64_t sign = std::signbit(value) ? format.sign_bit() : 0;
-  if (std::isinf(value)) return sign | format.infinity();
-  const int exponent = format.exponent_at(std::abs(value));
-  // A significand that rounds up to the next power of two carries into the exponent field.
-  const auto significand = static_cast<uint64_t>(
-      std::rint(std::ldexp(std::abs(value), format.fraction_bits - exponent)));
-  const auto field = static_cast<uint64_t>(exponent + format.bias() - 1) << format.fraction_bits;
-  return sign | std::min(field + significand, format.infinity());
+  return sign | rounded_magnitude(format, std::bit_cast<uint64_t>(std::abs(value)));
 }
 
 double spacing_at(DType dtype, double value) {
