@@ -8,7 +8,7 @@
 namespace rngcheck::bench {
 namespace {
 
-constexpr int kWidth = 720;
+constexpr int kWidth = 750;
 constexpr int kHeight = 330;
 // The edges of a chart's plotting area.
 constexpr int kLeft = 64;
