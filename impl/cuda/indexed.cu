@@ -193,7 +193,8 @@ struct IndexedFiller {
         if (uniform.is_fused)
           return fill_affine<Element>(JaxUnit<Element>{Threefry(seed)}, uniform.span, uniform.low);
       }
-      fill<Element>(JaxUnfusedUniform<Element>{{seed}, Real(uniform.span), Real(uniform.low)});
+      fill<Element>(
+          JaxUnfusedUniform<Element>{{Threefry(seed)}, Real(uniform.span), Real(uniform.low)});
     });
   }
 

@@ -130,6 +130,25 @@ TEST(PortableGpu, LongTilesAgreeWithTheCpu) {
   }
 }
 
+TEST(PortableGpu, EveryMisalignmentAgreesWithTheCpu) {
+  RNGCHECK_NEEDS_GPU();
+  for (const LawCase& test : {LawCase{Bernoulli{}, DType::u8}, LawCase{Uniform{}, DType::f16},
+                              LawCase{Normal{}, DType::f32}, LawCase{Uniform{}, DType::f64}}) {
+    const int pack = 16 / size_of(test.dtype);
+    for (int shift = 1; shift < pack; ++shift) {
+      // Whole steps, so that a pack's end is the call's end.
+      const int64_t size = int64_t{3} * 256 * pack;
+      const auto draws = [&](Backend backend) {
+        const Buffer buffer(backend, test.dtype, size + 2 * pack);
+        portable::fill(slice(buffer.tensor(), shift, size), test.law, Position{5});
+        return buffer.bits();
+      };
+      EXPECT_TRUE(same_bits(draws(Backend::cuda), draws(Backend::cpu)))
+          << to_text(test.dtype) << ", shifted by " << shift;
+    }
+  }
+}
+
 TEST(PortableGpu, OneCallFillsPast2To32Elements) {
   RNGCHECK_NEEDS_GPU();
   constexpr int64_t kWindow = 4096;
