@@ -173,6 +173,10 @@ std::vector<Trial> plan(Context& context) {
       add(base + 3, "wraps", bits);
       add(20, "stalls", bits);
     }
+    // Long calls may have a code path of their own. Whatever wraps sooner wraps at 2^34 too.
+    if (context.effort != Effort::quick) {
+      for (const int64_t n : {32 * base, int64_t{1} << 20}) add(n, "wraps", 34);
+    }
     context.notes.insert(cat("offsets from 2^31 to 2^", thorough ? 36 : 34));
   }
   if (thorough) {
