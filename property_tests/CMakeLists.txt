@@ -8,7 +8,8 @@ target_include_directories(rngcheck_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(rngcheck_test_support PUBLIC RNGCHECK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(rngcheck_test_support PUBLIC rngcheck::impl GTest::gtest GTest::gmock rapidcheck)
 
-# One program from the sources of a folder. A test with "Gpu" in its name gets the label gpu.
+# One program from the sources of a folder. A test with "Gpu" in its name gets the label gpu, so
+# only those that need one may have it.
 function(rngcheck_add_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(RNGCHECK_HAS_CUDA)

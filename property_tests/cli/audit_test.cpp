@@ -70,7 +70,7 @@ TEST(AuditGpu, PassesTheSoundExampleAndFailsTheFaultyOne) {
               ElementsAre("disjoint"));
 }
 
-TEST(Audit, ACudaKernelWithoutAGpuIsNoPass) {
+TEST(Audit, ACudaKernelWithoutADeviceIsNoPass) {
   const Scratch scratch;
   const Words command = {"audit", copy_of(scratch, "sound.cu")};
   Verdicts verdicts = verdicts_of(command, hide_gpus);

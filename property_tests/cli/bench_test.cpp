@@ -61,7 +61,7 @@ TEST(Bench, WritesATableJsonAndAChart) {
   }
 }
 
-TEST(Bench, SaysThatItSkippedTheGpu) {
+TEST(Bench, SaysThatItSkippedCuda) {
   const Ran ran = rngcheck(brief({"portable:bits", "--sizes", "12"}), hide_gpus);
   EXPECT_EQ(ran.exit_code, 0);
   EXPECT_THAT(ran.out, HasSubstr("skipped the GPU part"));

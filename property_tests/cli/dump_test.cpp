@@ -32,12 +32,18 @@ TEST(Dump, TakesSeedsInDecimalOrHex) {
 
 TEST(Dump, NpyHasNumpysHeader) {
   const Scratch scratch;
-  ASSERT_EQ(rngcheck(dump("uniform", "5", {"--dtype", "f16", "--format", "npy", "-o", scratch.path("x.npy")})).exit_code, 0);
+  ASSERT_EQ(rngcheck(dump("uniform", "5",
+                          {"--dtype", "f16", "--format", "npy", "-o", scratch.path("x.npy")}))
+                .exit_code,
+            0);
   const std::string file = read_file(scratch.path("x.npy"));
   ASSERT_EQ(file.size(), 128U + 10);
   EXPECT_EQ(file.substr(0, 10), std::string("\x93NUMPY\x01\x00\x76\x00", 10));
-  EXPECT_THAT(file.substr(10, 118), ::testing::MatchesRegex("\\{'descr': '<f2', 'fortran_order': False, 'shape': \\(5,\\), \\} *\n"));
-  EXPECT_EQ(file.substr(128), rngcheck(dump("uniform", "5", {"--dtype", "f16", "--format", "raw"})).out);
+  EXPECT_THAT(file.substr(10, 118),
+              ::testing::MatchesRegex(
+                  "\\{'descr': '<f2', 'fortran_order': False, 'shape': \\(5,\\), \\} *\n"));
+  EXPECT_EQ(file.substr(128),
+            rngcheck(dump("uniform", "5", {"--dtype", "f16", "--format", "raw"})).out);
 }
 
 void expect_parts_match(const std::string& backend) {
@@ -46,9 +52,11 @@ void expect_parts_match(const std::string& backend) {
   constexpr size_t kCount = 1011;
   for (const Profile& profile : profiles()) {
     SCOPED_TRACE(profile.name);
-    const Words call = dump("uniform", "1100003", {"--profile", profile.name, "--gpu", "a100", "--format", "raw"});
+    const Words call =
+        dump("uniform", "1100003", {"--profile", profile.name, "--gpu", "a100", "--format", "raw"});
     const Ran whole = rngcheck(call + Words{"--backend", backend});
-    const Ran part = rngcheck(call + Words{"--backend", backend, "--first", cat(kFirst), "--count", cat(kCount)});
+    const Ran part = rngcheck(
+        call + Words{"--backend", backend, "--first", cat(kFirst), "--count", cat(kCount)});
     ASSERT_EQ(whole.out.size(), 4U * 1100003) << whole.err;
     EXPECT_TRUE(part.out == whole.out.substr(4 * kFirst, 4 * kCount));
     EXPECT_EQ(part.err, whole.err);
@@ -77,10 +85,15 @@ TEST(Dump, MemoryDoesNotGrowWithTheSize) {
 TEST(Dump, SavedStateContinuesTheStream) {
   const Scratch scratch;
   for (const char* profile : {"portable", "torch-cpu"}) {
-    const Ran first = rngcheck(dump("uniform", "8", {"--profile", profile, "--save-state", scratch.path("state")}));
-    const Words resume = {"dump", "--profile", profile, "--op", "uniform", "--n", "8", "--load-state"};
-    EXPECT_EQ(first.out + rngcheck(resume + Words{scratch.path("state")}).out, rngcheck(dump("uniform", "16", {"--profile", profile})).out);
-    expect_refused(resume + Words{scratch.write("cut", read_file(scratch.path("state")).substr(0, 20))}, "bytes");
+    const Ran first = rngcheck(
+        dump("uniform", "8", {"--profile", profile, "--save-state", scratch.path("state")}));
+    const Words resume = {"dump",    "--profile", profile, "--op",
+                          "uniform", "--n",       "8",     "--load-state"};
+    EXPECT_EQ(first.out + rngcheck(resume + Words{scratch.path("state")}).out,
+              rngcheck(dump("uniform", "16", {"--profile", profile})).out);
+    expect_refused(
+        resume + Words{scratch.write("cut", read_file(scratch.path("state")).substr(0, 20))},
+        "bytes");
   }
 }
 
@@ -100,10 +113,12 @@ TEST(Dump, BadInputIsRefusedAndLeavesTheFileAlone) {
       {dump("bernoulli", "1", {"--param", "p=1.5"}), "1.5"},
       {dump("uniform", "1", {"--offset", "3"}), "multiple of 4"},
       {dump("uniform", "8", {"--offset", "0xFFFFFFFFFFFFFFF8"}), "2^64"},
-      {dump("uniform", "8", {"--first", "4", "--count", "5"}), "--count must be a whole number from 0 to 4"},
+      {dump("uniform", "8", {"--first", "4", "--count", "5"}),
+       "--count must be a whole number from 0 to 4"},
       {dump("uniform", "1", {"--profile", "torch-cpu", "--offset", "4"}), "has no offset"},
       {dump("exponential", "1", {"--profile", "jax"}), "bits, uniform"},
-      {dump("uniform", "1", {"--profile", "torch-cuda", "--sm-count", "8"}), "--threads-per-sm is missing"},
+      {dump("uniform", "1", {"--profile", "torch-cuda", "--sm-count", "8"}),
+       "--threads-per-sm is missing"},
       {{"dump", "--op", "uniform", "--n", "1", "--seed", "-1"}, "--seed must be a whole number"}};
   for (const auto& [arguments, words] : cases) expect_refused(arguments + into, words);
   EXPECT_EQ(read_file(scratch.path("kept")), "kept");
@@ -111,7 +126,7 @@ TEST(Dump, BadInputIsRefusedAndLeavesTheFileAlone) {
   expect_refused(dump("uniform", "1", {"-o", "/dev/full"}), "No space left");
 }
 
-TEST(Dump, WithoutAGpuItSaysWhatItNeeds) {
+TEST(Dump, WithoutADeviceItSaysWhatItNeeds) {
   EXPECT_EQ(rngcheck(dump("uniform", "1", {"--backend", "cuda"}), hide_gpus).exit_code, 77);
   const Ran ran = rngcheck(dump("uniform", "1", {"--profile", "torch-cuda"}), hide_gpus);
   EXPECT_EQ(ran.exit_code, 2);

@@ -96,7 +96,7 @@ class OnAGpu final : public Subject {
   }
 };
 
-TEST(GoldenStore, ANewGpuIsMissingNotChanged) {
+TEST(GoldenStore, ANewGeometryIsMissingNotChanged) {
   const TemporaryFolder folder;
   const OnAGpu a100(named_geometry("a100"));
   const OnAGpu h100(named_geometry("h100"));

@@ -119,7 +119,7 @@ TEST(Explain, GuessesOrTakesTheParametersOfDiscreteOps) {
                           "no op in f32 takes q");
 }
 
-TEST(Explain, NamesTheGpuAndTheCommand) {
+TEST(Explain, NamesTheDeviceAndTheCommand) {
   const Match match =
       expect_found(call("torch-cuda", {"uniform", DType::f32, 50000}, 8, named_geometry("t4")));
   EXPECT_EQ(match_text(match),
@@ -129,7 +129,7 @@ TEST(Explain, NamesTheGpuAndTheCommand) {
             "--seed 1234 --offset 8 --format npy -o replica.npy");
 }
 
-TEST(Explain, InfersAGpuThatItDoesNotKnow) {
+TEST(Explain, InfersAGeometryThatItDoesNotKnow) {
   for (const char* op : {"normal", "dropout"}) {
     const Match match = expect_found(call("torch-cuda", {op, DType::f32, 30000}, 4, {3, 1536}));
     EXPECT_EQ(gpu_text(match), "3 SMs x 1536 threads");
