@@ -29,7 +29,8 @@ class Queue {
   std::optional<size_t> take() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] {
-      return next_ == trials_.size() || elements_ == 0 || elements_ + trials_[next_].size() <= kMostElementsAtOnce;
+      return next_ == trials_.size() || elements_ == 0 ||
+             elements_ + trials_[next_].size() <= kMostElementsAtOnce;
     });
     if (next_ == trials_.size()) return std::nullopt;
     elements_ += trials_[next_].size();
@@ -52,10 +53,12 @@ class Queue {
 
 }  // namespace
 
-void side_by_side(const std::vector<Trial>& trials, int threads, const std::function<bool(size_t)>& work) {
+void side_by_side(const std::vector<Trial>& trials, int threads,
+                  const std::function<bool(size_t)>& work) {
   Queue queue(trials);
   std::vector<std::future<void>> others;
-  for (int i = 1; i < threads; ++i) others.push_back(std::async(std::launch::async, [&] { queue.drain(work); }));
+  for (int i = 1; i < threads; ++i)
+    others.push_back(std::async(std::launch::async, [&] { queue.drain(work); }));
   queue.drain(work);
   for (std::future<void>& other : others) other.get();
 }

@@ -31,10 +31,14 @@ class Golden : public ::testing::Test {
   Words command(const std::string& action, const Words& more = {kBits}) const {
     return Words{"golden", action, "--store", scratch.path("store")} + more;
   }
-  Ran golden(const std::string& action, const Words& more = {kBits}) const { return rngcheck(command(action, more)); }
+  Ran golden(const std::string& action, const Words& more = {kBits}) const {
+    return rngcheck(command(action, more));
+  }
   std::string text() const { return read_file(scratch.path("store/cases.golden")); }
   void write(const std::string& changed) const { scratch.write("store/cases.golden", changed); }
-  void replace(const std::string& from, const std::string& to) const { write(boost::replace_first_copy(original, from, to)); }
+  void replace(const std::string& from, const std::string& to) const {
+    write(boost::replace_first_copy(original, from, to));
+  }
 
   Scratch scratch;
   std::string original;
@@ -54,7 +58,8 @@ TEST_F(Golden, AChangedValueNeedsForce) {
   const std::string edited = text();
   const Ran verified = golden("verify", {kBits, "--format", "json"});
   EXPECT_EQ(verified.exit_code, 1);
-  EXPECT_THAT(verified.out, HasSubstr("out[0] is 1713891541 (0x6627e8d5), expected 1713891540 (0x6627e8d4)"));
+  EXPECT_THAT(verified.out,
+              HasSubstr("out[0] is 1713891541 (0x6627e8d5), expected 1713891540 (0x6627e8d4)"));
   for (const char* action : {"diff", "update"}) {
     const Ran ran = golden(action);
     EXPECT_EQ(ran.exit_code, 1);
@@ -92,7 +97,8 @@ TEST_F(Golden, AMissingCaseOrAnEmptyStoreFails) {
 }
 
 TEST_F(Golden, ACaseThatNoLongerRunsIsRemovedOnlyByForce) {
-  replace("end\n", cat("portable:bits:u32 shape=1 offset=3 -> sha256=", std::string(64, 'a'), "\nend\n"));
+  replace("end\n",
+          cat("portable:bits:u32 shape=1 offset=3 -> sha256=", std::string(64, 'a'), "\nend\n"));
   EXPECT_EQ(golden("verify").exit_code, 1);
   EXPECT_THAT(golden("update").out, HasSubstr("- portable:bits:u32 shape=1 seed=0 offset=3"));
   EXPECT_NE(text(), original);
@@ -161,7 +167,8 @@ TEST_F(Golden, ConcurrentUpdatesLoseNoCase) {
 }
 
 TEST_F(Golden, RecordedCasesAreVerifiedAndNeverRewritten) {
-  const std::string right = cat("rngcheck-golden 1\nportable:bits:u32 shape=9 -> from=paper ", kFirstWord, "\nend\n");
+  const std::string right =
+      cat("rngcheck-golden 1\nportable:bits:u32 shape=9 -> from=paper ", kFirstWord, "\nend\n");
   const std::string wrong = boost::replace_first_copy(right, "e8d5", "0000");
   scratch.write("recorded/paper.golden", right);
   EXPECT_EQ(rngcheck({"golden", "verify", "--store", scratch.path("recorded")}).exit_code, 0);
@@ -175,13 +182,15 @@ TEST_F(Golden, RecordedCasesAreVerifiedAndNeverRewritten) {
 }
 
 TEST_F(Golden, PinsAUsersKernel) {
-  const std::string kernel = scratch.write("my kernel.cpp", read_file(source_path("examples/sound.cpp")));
+  const std::string kernel =
+      scratch.write("my kernel.cpp", read_file(source_path("examples/sound.cpp")));
   const Words file = {kernel, "--", "-I", source_path("examples")};
   EXPECT_EQ(golden("verify", file).exit_code, 1);
   EXPECT_EQ(golden("update", file).exit_code, 0);
   EXPECT_EQ(golden("verify", file).exit_code, 0);
   EXPECT_EQ(golden("verify").exit_code, 0);
-  scratch.write("my kernel.cpp", boost::replace_first_copy(read_file(kernel), "seed, 0,", "seed, 1,"));
+  scratch.write("my kernel.cpp",
+                boost::replace_first_copy(read_file(kernel), "seed, 0,", "seed, 1,"));
   EXPECT_EQ(golden("verify", file).exit_code, 1);
   EXPECT_EQ(golden("update", file).exit_code, 1);
 }

@@ -34,14 +34,16 @@ std::string kernel_that(const Scratch& scratch, const std::string& mischief) {
 
 Verdicts audit_that(const std::string& mischief, const std::string& contracts) {
   const Scratch scratch;
-  return verdicts_of({"audit", kernel_that(scratch, mischief), "--quick", "--timeout", "1", "--contract", contracts});
+  return verdicts_of({"audit", kernel_that(scratch, mischief), "--quick", "--timeout", "1",
+                      "--contract", contracts});
 }
 
 /// Whether each process in the file has ended, given a moment to.
 bool all_ended(const std::string& pids) {
   const auto is_running = [](const contracts::Line& line) {
     try {
-      return read_file(cat("/proc/", line.words[0], "/status")).find("State:\tZ") == std::string::npos;
+      return read_file(cat("/proc/", line.words[0], "/status")).find("State:\tZ") ==
+             std::string::npos;
     } catch (const InvalidArgument&) {
       return false;
     }
@@ -58,12 +60,14 @@ TEST(Isolation, ACrashIsAFailureWithItsInputAndTheRestStillRuns) {
   EXPECT_EQ(verdicts.exit_code, 1);
   EXPECT_THAT(verdicts.contracts["fail"], ElementsAre("memory"));
   EXPECT_THAT(verdicts.contracts["pass"], ElementsAre("restore"));
-  EXPECT_THAT(verdicts.failures, ::testing::AllOf(HasSubstr("SIGABRT"), HasSubstr("shape=257"), HasSubstr("odd tail")));
+  EXPECT_THAT(verdicts.failures, ::testing::AllOf(HasSubstr("SIGABRT"), HasSubstr("shape=257"),
+                                                  HasSubstr("odd tail")));
 }
 
 TEST(Isolation, ExitingThrowingAndReturningAnErrorAreFailures) {
   EXPECT_THAT(audit_that("exit(0)", "memory").failures, HasSubstr("exit status 0"));
-  EXPECT_THAT(audit_that("throw std::runtime_error(\"no luck\")", "memory").failures, HasSubstr("no luck"));
+  EXPECT_THAT(audit_that("throw std::runtime_error(\"no luck\")", "memory").failures,
+              HasSubstr("no luck"));
   const Verdicts error = audit_that("if (n > 100) return 3", "memory");
   EXPECT_THAT(error.failures, ::testing::AllOf(HasSubstr("returned 3"), HasSubstr("\"n\":101,")));
 }
@@ -71,7 +75,8 @@ TEST(Isolation, ExitingThrowingAndReturningAnErrorAreFailures) {
 TEST(Isolation, AHangIsAFailureAndNothingIsLeftRunning) {
   const Scratch scratch;
   setenv("PIDS", scratch.write("pids", "").c_str(), 1);
-  Verdicts verdicts = audit_that("if (n == 257) { fork(); note_pid(getpid()); for (;;) pause(); }", "memory,restore");
+  Verdicts verdicts = audit_that("if (n == 257) { fork(); note_pid(getpid()); for (;;) pause(); }",
+                                 "memory,restore");
   EXPECT_THAT(verdicts.contracts["pass"], ElementsAre("restore"));
   EXPECT_THAT(verdicts.failures, ::testing::AllOf(HasSubstr("hung"), HasSubstr("shape=257")));
   EXPECT_EQ(contracts::read_lines(scratch.path("pids")).size(), 2U);
@@ -96,7 +101,8 @@ TEST(Isolation, EndingTheAuditEndsTheKernel) {
 }
 
 TEST(Isolation, WhatAKernelPrintsNeverReachesTheReport) {
-  const Verdicts verdicts = audit_that(R"(printf("}{ %70000d\n", 1); fputs("noise", stderr))", "memory,determinism");
+  const Verdicts verdicts =
+      audit_that(R"(printf("}{ %70000d\n", 1); fputs("noise", stderr))", "memory,determinism");
   EXPECT_EQ(verdicts.exit_code, 0);
   EXPECT_THAT(verdicts.all, ::testing::Not(HasSubstr("noise")));
 }

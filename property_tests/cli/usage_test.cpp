@@ -21,7 +21,8 @@ TEST(Usage, EveryVerbHasHelpWithExamples) {
 
 TEST(Usage, ListShowsSubjectsBackEndsAndContracts) {
   const std::string all = rngcheck({"list"}).out;
-  for (const char* words : {"portable:normal:bf16", "multiplex:f32", "reference", "disjoint", "unconfirmed"}) {
+  for (const char* words :
+       {"portable:normal:bf16", "multiplex:f32", "reference", "disjoint", "unconfirmed"}) {
     EXPECT_THAT(all, HasSubstr(words));
   }
   EXPECT_THAT(rngcheck({"list", "jax"}).out, ::testing::Not(HasSubstr("portable")));

@@ -18,7 +18,8 @@ Verdicts verdicts_of(const Words& arguments, void (*in_child)()) {
     verdicts.contracts[verdict].insert(result.at("contract").get<std::string>());
     if (verdict == "pass" || verdict == "skip") continue;
     verdicts.failures += result.dump() + '\n';
-    if (verdicts.token.empty() && result.contains("failure")) verdicts.token = result["failure"].value("token", "");
+    if (verdicts.token.empty() && result.contains("failure"))
+      verdicts.token = result["failure"].value("token", "");
   }
   return verdicts;
 }

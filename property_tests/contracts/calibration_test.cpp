@@ -46,7 +46,10 @@ constexpr std::array<Source, 5> kSources = {{
     {"mask", [](Random& random, int64_t) { return unit(random) < 0.5 ? 1.0 : 0.0; }},
     {"sparse_mask", [](Random& random, int64_t) { return unit(random) < 0.01 ? 1.0 : 0.0; }},
     {"heavy_tails", [](Random& random, int64_t) { return std::floor(1 / (1 - unit(random))); }},
-    {"by_position", [](Random& random, int64_t i) { return unit(random) < 0.1 * static_cast<double>(i % 7) ? 1.0 : 0.0; }},
+    {"by_position",
+     [](Random& random, int64_t i) {
+       return unit(random) < 0.1 * static_cast<double>(i % 7) ? 1.0 : 0.0;
+     }},
 }};
 
 class SignTestOf : public ::testing::TestWithParam<Source> {};
@@ -56,7 +59,9 @@ TEST_P(SignTestOf, EachStatisticRejectsNoMoreOftenThanItsLevel) {
   constexpr int kRuns = 600;
   constexpr double kLevel = 0.1;
   Random random(1);
-  const auto draw = [&] { return filled(kSize, [&](int64_t i) { return GetParam().draw(random, i); }); };
+  const auto draw = [&] {
+    return filled(kSize, [&](int64_t i) { return GetParam().draw(random, i); });
+  };
   const Scorer scorer(draw());
   std::vector<Repeat> pairs;
   for (int64_t i = 0; i + 7 < kSize; ++i) pairs.push_back({i, i + 7});
@@ -75,11 +80,14 @@ TEST_P(SignTestOf, EachStatisticRejectsNoMoreOftenThanItsLevel) {
           take_keys(output, samples[i].keys);
           scorer.score(output, samples[i].scores);
         }
-        return statistic({samples[0], samples[within_one_call ? 0 : 2], samples[1], samples[within_one_call ? 1 : 3]});
+        return statistic({samples[0], samples[within_one_call ? 0 : 2], samples[1],
+                          samples[within_one_call ? 1 : 3]});
       };
       int rejections = 0;
-      for (int run = 0; run < kRuns; ++run) rejections += sign_test(kLevel, evidence).p_value <= kLevel;
-      EXPECT_LE(rejections, most_rejections(kRuns, kLevel)) << name << (within_one_call ? " within one call" : "");
+      for (int run = 0; run < kRuns; ++run)
+        rejections += sign_test(kLevel, evidence).p_value <= kLevel;
+      EXPECT_LE(rejections, most_rejections(kRuns, kLevel))
+          << name << (within_one_call ? " within one call" : "");
     }
   }
 }
@@ -92,12 +100,14 @@ TEST(Calibration, TheSignTestIsTightForAFairCoinAndConvictsABiasedOne) {
   Random random(2);
   for (const double level : {0.1, 0.01, 0.001}) {
     int rejections = 0;
-    for (int run = 0; run < kRuns; ++run) rejections += sign_test(level, [&] { return unit(random) - 0.5; }).p_value <= level;
+    for (int run = 0; run < kRuns; ++run)
+      rejections += sign_test(level, [&] { return unit(random) - 0.5; }).p_value <= level;
     EXPECT_LE(rejections, most_rejections(kRuns, level));
     EXPECT_GE(rejections, kRuns * level / 3);
   }
   int convictions = 0;
-  for (int run = 0; run < 1000; ++run) convictions += sign_test(1e-12, [&] { return unit(random) - 0.05; }).p_value <= 1e-12;
+  for (int run = 0; run < 1000; ++run)
+    convictions += sign_test(1e-12, [&] { return unit(random) - 0.05; }).p_value <= 1e-12;
   EXPECT_GE(convictions, 990);
 }
 
@@ -112,7 +122,9 @@ TEST(Calibration, ASparseMaskWithHugeGaussianScoresRaisesNoAlarm) {
   }
   const Crossing crossing{samples[0], samples[1], samples[2], samples[3]};
   const std::vector<float> sums = circular_correlation(crossing, kSize);
-  const double deviation = std::sqrt(std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) / static_cast<double>(sums.size()));
+  const double deviation =
+      std::sqrt(std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) /
+                static_cast<double>(sums.size()));
   ASSERT_GT(std::ranges::max(sums) / deviation, 5.5);
   EXPECT_FALSE(suspect_lag(crossing));
 }
@@ -128,12 +140,17 @@ double normal(Random& random) { return std::normal_distribution<>()(random); }
 
 constexpr std::array<Fitted, 7> kFitted = {{
     {"uniform", Uniform{}, DType::f64, unit},
-    {"coarse_uniform", Uniform{}, DType::bf16, [](Random& random) { return std::floor(128 * unit(random)) / 128; }},
+    {"coarse_uniform", Uniform{}, DType::bf16,
+     [](Random& random) { return std::floor(128 * unit(random)) / 128; }},
     {"normal", Normal{}, DType::f64, normal},
-    {"rounded_normal", Normal{3, 0.02}, DType::bf16, [](Random& random) { return 3 + 0.02 * normal(random); }},
-    {"exponential", Exponential{2}, DType::f64, [](Random& random) { return -std::log1p(-unit(random)) / 2; }},
-    {"sparse_mask", Bernoulli{0.001}, DType::f64, [](Random& random) { return unit(random) < 0.001 ? 1.0 : 0.0; }},
-    {"die", Randint{1, 7}, DType::i32, [](Random& random) { return std::floor(1 + 6 * unit(random)); }},
+    {"rounded_normal", Normal{3, 0.02}, DType::bf16,
+     [](Random& random) { return 3 + 0.02 * normal(random); }},
+    {"exponential", Exponential{2}, DType::f64,
+     [](Random& random) { return -std::log1p(-unit(random)) / 2; }},
+    {"sparse_mask", Bernoulli{0.001}, DType::f64,
+     [](Random& random) { return unit(random) < 0.001 ? 1.0 : 0.0; }},
+    {"die", Randint{1, 7}, DType::i32,
+     [](Random& random) { return std::floor(1 + 6 * unit(random)); }},
 }};
 
 class FitOf : public ::testing::TestWithParam<Fitted> {};
@@ -148,7 +165,8 @@ TEST_P(FitOf, EachStatisticRejectsNoMoreOftenThanItsLevel) {
   std::vector<uint32_t> found(kSize);
   std::array<std::vector<double>, 2> p_values;
   for (int run = 0; run < kRuns; ++run) {
-    for (double& value : values) value = value_of(GetParam().dtype, bits_of(GetParam().dtype, GetParam().draw(random)));
+    for (double& value : values)
+      value = value_of(GetParam().dtype, bits_of(GetParam().dtype, GetParam().draw(random)));
     finder.find(values, found);
     std::vector<int64_t> counts(cells.count());
     for (const uint32_t cell : found) ++counts[cell];
@@ -157,12 +175,15 @@ TEST_P(FitOf, EachStatisticRejectsNoMoreOftenThanItsLevel) {
   }
   for (const std::vector<double>& all : p_values) {
     for (const double level : {0.5, 0.1, 0.01, 1e-4}) {
-      EXPECT_LE(std::ranges::count_if(all, [&](double p) { return p <= level; }), most_rejections(kRuns, level)) << level;
+      EXPECT_LE(std::ranges::count_if(all, [&](double p) { return p <= level; }),
+                most_rejections(kRuns, level))
+          << level;
     }
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Calibration, FitOf, ::testing::ValuesIn(kFitted), [](const auto& fitted) { return fitted.param.name; });
+INSTANTIATE_TEST_SUITE_P(Calibration, FitOf, ::testing::ValuesIn(kFitted),
+                         [](const auto& fitted) { return fitted.param.name; });
 
 TEST(Fit, AShareHasItsExactBinomialTail) {
   const Cells coin{{{0.5, 0.5, 0.5, 0.5}}};
@@ -177,7 +198,8 @@ TEST(Fit, NamesTheLaneWhoseSpreadIsOff) {
   tally.add(filled(1 << 21, [&](int64_t i) { return normal(random) * (i % 4 == 2 ? 1.02 : 1); }));
   const Misfit misfit = tally.judge().misfit;
   EXPECT_LT(misfit.p_value, 1e-15);
-  EXPECT_TRUE(misfit.text.starts_with("among the elements at 2 modulo 4, the variance")) << misfit.text;
+  EXPECT_TRUE(misfit.text.starts_with("among the elements at 2 modulo 4, the variance"))
+      << misfit.text;
 }
 
 }  // namespace

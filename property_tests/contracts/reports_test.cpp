@@ -20,8 +20,15 @@ Report hostile_report() {
   const Failure failure{kHostile, kHostile, 3, Picture{kHostile, kHostile, {1, 2}, {0.1, 0.9}}};
   return {kHostile,
           kHostile,
-          {{.job = {kHostile, "memory"}, .verdict = Verdict::fail, .failure = failure, .trial = Trial{{4}}, .token = "r1"},
-           {.job = {kHostile, "seeds"}, .verdict = Verdict::known, .reason = kHostile, .failure = failure},
+          {{.job = {kHostile, "memory"},
+            .verdict = Verdict::fail,
+            .failure = failure,
+            .trial = Trial{{4}},
+            .token = "r1"},
+           {.job = {kHostile, "seeds"},
+            .verdict = Verdict::known,
+            .reason = kHostile,
+            .failure = failure},
            {.job = {kHostile, "graph"}, .verdict = Verdict::skip, .reason = kHostile},
            {.job = {kHostile, "range"}, .verdict = Verdict::pass}},
           {{kHostile, kHostile}}};
@@ -48,7 +55,8 @@ TEST(Reports, JsonParsesAndKeepsTheFailure) {
 TEST(Reports, HtmlAndTextHoldNamesAsMereText) {
   const std::string html = render_html(hostile_report());
   EXPECT_THAT(html, HasSubstr("<svg"));
-  for (const char* active : {"<script", "\x1b", "\xff", "src=", "href="}) EXPECT_THAT(html, Not(HasSubstr(active)));
+  for (const char* active : {"<script", "\x1b", "\xff", "src=", "href="})
+    EXPECT_THAT(html, Not(HasSubstr(active)));
   EXPECT_THAT(render_text(hostile_report(), {}), Not(HasSubstr("\x1b")));
   EXPECT_THAT(render_text(hostile_report(), {.colour = true}), HasSubstr("\x1b[1;31mFAIL"));
 }

@@ -26,14 +26,13 @@ int fill(const rngcheck_call* call) {
 
 /// Sound if it reserves a block for each element.
 template <int kElementsABlock>
-constexpr rngcheck_subject kSubject = {
-    .name = "blocks",
-    .outputs = &kOut,
-    .output_count = 1,
-    .fill = fill,
-    .reserve = [](const rngcheck_call* call) -> uint64_t {
-      return (call->n + kElementsABlock - 1) / kElementsABlock;
-    }};
+constexpr rngcheck_subject kSubject = {.name = "blocks",
+                                       .outputs = &kOut,
+                                       .output_count = 1,
+                                       .fill = fill,
+                                       .reserve = [](const rngcheck_call* call) -> uint64_t {
+                                         return (call->n + kElementsABlock - 1) / kElementsABlock;
+                                       }};
 
 AuditOptions only(const char* contract) {
   return {.contracts = {contract}, .effort = AuditEffort::quick};

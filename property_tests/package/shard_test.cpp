@@ -67,9 +67,9 @@ TEST(Shard, RefusesBadValues) {
 
 TEST(Shard, PartsOfACommandMakeUpTheWhole) {
   using Words = std::vector<std::string>;
-  for (const Words& command : {Words{"check", "portable:bits"},
-                               Words{"audit", RNGCHECK_SOURCE_DIR "/examples/sound.cpp",
-                                     "--expect=uniform"}}) {
+  for (const Words& command :
+       {Words{"check", "portable:bits"},
+        Words{"audit", RNGCHECK_SOURCE_DIR "/examples/sound.cpp", "--expect=uniform"}}) {
     Words together = jobs_run(command, "1/2");
     std::ranges::copy(jobs_run(command, "2/2"), std::back_inserter(together));
     EXPECT_THAT(together, UnorderedElementsAreArray(jobs_run(command, "1/1")));

@@ -24,7 +24,8 @@ std::string rngcheck_binary();
 std::string source_path(const std::string& relative);
 
 /// Runs that binary. `in_child` is called between fork and exec, and `meanwhile` gets its pid.
-Ran rngcheck(const Words& arguments, void (*in_child)() = nullptr, const std::function<void(int)>& meanwhile = {});
+Ran rngcheck(const Words& arguments, void (*in_child)() = nullptr,
+             const std::function<void(int)>& meanwhile = {});
 
 /// Expects exit code 2, nothing on standard output, and one line that contains `words`.
 void expect_refused(const Words& arguments, const std::string& words);
