@@ -7,8 +7,7 @@
 
 namespace rngcheck::contracts {
 
-/// Why offsets past 2^31 cannot be tried; nothing if they can. A sound kernel may step its engine
-/// up to the offset, and would then be taken for hung.
-std::optional<std::string> seek_obstacle(Context& context);
+/// Why the context's offsets past 2^31 cannot be tried on `target`; nothing if they can. A sound kernel may step its engine up to the offset, and would then be taken for hung.
+std::optional<std::string> seek_obstacle(Context& context, Target target);
 
 }  // namespace rngcheck::contracts

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "contracts/seeking.hpp"
 #include "contracts/sweep.hpp"
 
@@ -55,13 +57,21 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   return std::nullopt;
 }
 
+/// A GPU may step through in a moment what takes its counterpart minutes.
+bool all_seek_far(Context& context) {
+  if (seek_obstacle(context, context.target)) return false;
+  return std::ranges::none_of(context.subject().counterparts(context.target.backend), [&](const Counterpart& other) {
+    return !other.subject->info.has_offset || seek_obstacle(context, {*other.subject, other.backend}).has_value();
+  });
+}
+
 std::vector<Trial> plan(Context& context) {
   const SubjectInfo& info = context.info();
   Sweep sweep(context);
   std::vector<Trial> trials =
       sweep.varied(sweep.small_sizes() + Sizes{(1 << 17) + 3} + sweep.large_sizes(4));
   const bool is_own_reference = info.backends.front() == Backend::reference;
-  const bool far_offsets = info.has_offset && !seek_obstacle(context);
+  const bool far_offsets = all_seek_far(context);
   for (size_t i = 0; i < trials.size(); ++i) {
     Trial& trial = trials[i];
     sweep.place(trial, info.accepts);

@@ -160,7 +160,7 @@ std::vector<Trial> plan(Context& context) {
     trials.back().experiment = {kind, bits};
   };
   const bool thorough = context.effort == Effort::thorough;
-  const std::optional<std::string> obstacle = seek_obstacle(context);
+  const std::optional<std::string> obstacle = seek_obstacle(context, context.target);
   if (obstacle && !thorough) throw NotCovered(*obstacle);
   if (obstacle) {
     context.notes.insert(cat("no far offsets: ", *obstacle));

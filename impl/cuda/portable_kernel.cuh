@@ -9,12 +9,12 @@
 #include "impl/cuda/grid_loop.cuh"
 #include "impl/cuda/philox.cuh"
 #include "impl/cuda/portable.hpp"
-#include "impl/cuda/shifted_stores.cuh"
 #include "impl/cuda/status.hpp"
 
 namespace rngcheck::cuda::portable {
 
 inline constexpr int kThreads = 256;
+inline constexpr int kWarp = 32;
 
 /// How a Sink can reach the elements of all its tensors, from the slowest way to the fastest.
 enum class Access { strided, dense, packed };
@@ -163,17 +163,12 @@ struct Tile {
 
   /// Without a carry, part of the first rounds is the same for the whole tile.
   template <bool kMayCarry>
-  __device__ Values draw_pack(uint32_t pack) const {
-    const uint32_t ahead = pack * Drawer::kBlocks;
+  __device__ Values draw_step(int step) const {
+    const uint32_t ahead = step * kStepBlocks + threadIdx.x * Drawer::kBlocks;
     return draw(start, [first = first_block(), ahead](uint32_t i) {
       if constexpr (kMayCarry) return first + ahead + i;
       return first >> 32 << 32 | (static_cast<uint32_t>(first) + ahead + i);
     });
-  }
-
-  template <bool kMayCarry>
-  __device__ Values draw_step(int step) const {
-    return draw_pack<kMayCarry>(step * kThreads + threadIdx.x);
   }
 
   __device__ void run_packed(int steps) const {
@@ -183,22 +178,9 @@ struct Tile {
     }
   }
 
-  /// For a sink that only stores. A warp takes consecutive packs, so that it has only two ends.
-  __device__ void run_shifted(int steps) const {
-    if (steps == 0) return;
-    const int lane = threadIdx.x % kWarp;
-    const int first_pack = (threadIdx.x - lane) * steps;
-    ShiftedStores stores(sink.out.data + first_step * kStepElements + first_pack * kCount);
-#pragma unroll 1
-    for (int pack = 0; pack < steps * kWarp; pack += kWarp) {
-      stores.put(draw_pack<false>(first_pack + lane + pack), pack == 0);
-    }
-    stores.finish();
-  }
-
   /// A warp's packs go through shared memory, so that its lanes still reach neighbouring elements.
   /// They start at an aligned address, and wrap around to the elements before it.
-  __device__ void run_staged(int steps, Values* staged) const {
+  __device__ void run_misaligned(int steps, Values* staged) const {
     const int lane = threadIdx.x % kWarp;
     const int warp_start = threadIdx.x - lane;
     const auto* const values = reinterpret_cast<const Value*>(staged + warp_start);
@@ -269,13 +251,7 @@ __global__ void __launch_bounds__(kThreads)
     const bool whole = first + steps <= tiling.dense_steps;
     const int dense = whole ? steps : static_cast<int>(max(tiling.dense_steps - first, int64_t{0}));
     const int plain = tile.carries(steps) ? 0 : dense;
-    if constexpr (kPacked) {
-      tile.run_packed(plain);
-    } else if constexpr (std::is_same_v<Sink, Store<typename decltype(tile)::Value>>) {
-      tile.run_shifted(plain);
-    } else {
-      tile.run_staged(plain, staged);
-    }
+    kPacked ? tile.run_packed(plain) : tile.run_misaligned(plain, staged);
 #pragma unroll 1
     for (int step = plain; step < steps && first + step < tiling.steps; ++step) {
       tile.run_carefully(step, tiling.n, staged);

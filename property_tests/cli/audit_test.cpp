@@ -110,6 +110,28 @@ TEST(Audit, LikeHoldsBothBitsAndIncrements) {
   expect_refused(audit("sound.cpp", like + Words{"portable:randint"}), "use one of i32, i64");
 }
 
+TEST(Audit, ATwinThatStepsToItsOffsetIsNotTakenForHung) {
+  const Scratch scratch;
+  const std::string kernel = scratch.write("stepping.c", R"(
+    #include <rngcheck/subject.h>
+    #include "philox.h"
+    static int jump(const rngcheck_call* call) {
+      for (int64_t i = 0; i < call->n; ++i)
+        ((float*)call->outputs[0].data)[i] = unit(philox(call->position.seed, i, call->position.offset).word[0]);
+      return 0;
+    }
+    static int step(const rngcheck_call* call) {
+      for (volatile uint64_t i = 0; i < 8 * call->position.offset; ++i) {}
+      return jump(call);
+    }
+    static uint64_t reserve(const rngcheck_call* call) { return 1; }
+    static const rngcheck_operand out = {.name = "out", .dtype = RNGCHECK_F32};
+    static const rngcheck_subject all[] = {{"mine", .outputs = &out, 1, jump, reserve, .cpu_twin = step}};
+    RNGCHECK_EXPORT(all))");
+  Verdicts verdicts = verdicts_of({"audit", kernel, "--quick", "--contract", "agreement", "--", "-I", source_path("examples")});
+  EXPECT_THAT(verdicts.contracts["pass"], ElementsAre("agreement")) << verdicts.failures;
+}
+
 TEST(Audit, KnownFailuresMustKeepFailing) {
   const Scratch scratch;
   const Words options = {

@@ -136,7 +136,7 @@ TEST(PooledProfiles, GpuContinuesTheReferencesStream) {
   RNGCHECK_NEEDS_GPU();
   for_each_op([](const OpInfo& op, ProfileGenerator& generator, ProfileGenerator& model) {
     if (op.backends.back() != Backend::cuda || op.tolerance) return;
-    const Params params = op.name == "bits" ? Params{} : Params{{"low", -0.07}, {"high", 1.453}};
+    const Params params = op.name == "uniform" ? Params{{"low", -0.07}, {"high", 1.453}} : Params{};
     const auto expect = [&](int64_t n, const std::vector<Span>& spans, Execution execution) {
       expect_parts(generator, model, {op.name, op.dtype, n, params}, spans, execution);
     };

@@ -19,13 +19,13 @@ OpInfo normal(DType dtype) { return counter_normal_op(dtype, Evidence::real_run)
 
 OpInfo exponential(DType dtype) {
   return counter_op("exponential", dtype, {{"rate", 1.0}}, {{{"rate", 1.5}}},
-                    run_only_in(DType::f32, dtype));
+                    Evidence::real_run);
 }
 
 OpInfo randint(DType dtype) {
   const auto range = [](int64_t low, int64_t high) { return Params{{"low", low}, {"high", high}}; };
   OpInfo op = counter_op("randint", dtype, range(Randint{}.low, Randint{}.high), {range(-5, 1000)},
-                         run_only_in(DType::i64, dtype));
+                         Evidence::real_run);
   if (dtype == DType::i64) op.examples.push_back(range(0, 1'000'000'000'000));
   return op;
 }
