@@ -25,11 +25,11 @@ std::shared_ptr<void> allocate_fenced(size_t bytes) {
   const size_t mapped = usable + 2 * page;
   void* const mapping = mmap(nullptr, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) return nullptr;
-  const std::shared_ptr<void> owner(mapping, [mapped](void* start) { munmap(start, mapped); });
+  std::shared_ptr<void> owner(mapping, [mapped](void* start) { munmap(start, mapped); });
   void* const inner = static_cast<std::byte*>(mapping) + page;
   if (mprotect(inner, usable, PROT_READ | PROT_WRITE) != 0) return nullptr;
   madvise(inner, usable, MADV_HUGEPAGE);
-  return {owner, inner};
+  return {std::move(owner), inner};
 }
 
 std::shared_ptr<void> allocate(size_t bytes, Backend backend) {

@@ -20,8 +20,10 @@ rngcheck::reference::Block first_block(uint32_t low, uint32_t high) {
 }
 
 template <int kRounds>
-__attribute__((target_clones("avx512f", "avx2", "default"), flatten)) bool batch_has_extreme(
-    uint64_t first) {
+#if defined(__x86_64__) && !defined(__clang__)
+__attribute__((target_clones("avx512f", "avx2", "default"), flatten))
+#endif
+bool batch_has_extreme(uint64_t first) {
   uint32_t found = 0;
   for (uint32_t i = 0; i < kBatch; ++i) {
     for (const uint32_t word :

@@ -8,7 +8,7 @@ namespace rngcheck::contracts {
 namespace {
 
 /// The statistics take about 60 bytes an element.
-constexpr int64_t kMostElementsAtOnce = 12'000'000;
+constexpr int64_t kMostElementsAtOnce = 17'000'000;
 
 class Queue {
  public:

@@ -26,10 +26,14 @@ struct Continuous {
 
 std::vector<double> levels() {
   constexpr int kInnerCells = 128;
-  std::vector<double> all;
+  constexpr int kTailCells = 9;
+  std::vector<double> all(kInnerCells);
   // Off the binary fractions, where output with too few bits would fit perfectly.
-  for (int i = 0; i < kInnerCells; ++i) all.push_back((i + 0.3 + 0.003 * i) / kInnerCells);
-  for (double tail = 1e-3; tail > 5e-7; tail /= 2.5) all.insert(all.end(), {tail, 1 - tail});
+  for (int i = 0; i < kInnerCells; ++i) all[i] = (i + 0.3 + 0.003 * i) / kInnerCells;
+  for (int i = 0; i < kTailCells; ++i) {
+    const double tail = 1e-3 / std::pow(2.5, i);
+    all.insert(all.end(), {tail, 1 - tail});
+  }
   std::ranges::sort(all);
   return all;
 }

@@ -22,6 +22,13 @@ class Sieve {
   bool may_hold(uint64_t hash) const {
     return (words_[slot(hash) / 64] >> (slot(hash) % 64)) % 2 != 0;
   }
+  /// Fetches the word of a hash that comes somewhat after `hashes[i]`. Cache misses are most of the
+  /// cost.
+  /// Out of line, GCC would drop the call as having no effect.
+  [[gnu::always_inline]] void look_ahead(std::span<const uint64_t> hashes, size_t i) const {
+    constexpr size_t kDistance = 48;
+    __builtin_prefetch(&words_[slot(hashes[std::min(i + kDistance, hashes.size() - 1)]) / 64]);
+  }
 
  private:
   uint64_t slot(uint64_t hash) const { return std::rotl(hash, rotation_) >> shift_; }
@@ -35,12 +42,15 @@ class Sieve {
 std::vector<int64_t> candidates(std::span<const uint64_t> x, std::span<const uint64_t> y) {
   const bool same = x.data() == y.data();
   Sieve seen(x.size());
-  if (!same) std::ranges::for_each(x, [&](uint64_t hash) { seen.add(hash); });
+  for (size_t i = 0; !same && i < x.size(); ++i) {
+    seen.look_ahead(x, i);
+    seen.add(x[i]);
+  }
   std::vector<int64_t> positions(y.size() / 8 + 1);
   size_t count = 0;
   for (size_t i = 0; i < y.size(); ++i) {
     if (count == positions.size()) positions.resize(2 * count);
-    // Without a branch, the cache misses overlap.
+    seen.look_ahead(y, i);
     positions[count] = static_cast<int64_t>(i);
     count += static_cast<size_t>(seen.may_hold(y[i])) & static_cast<size_t>(y[i] != 0);
     if (same) seen.add(y[i]);
@@ -82,6 +92,7 @@ std::vector<Repeat> find_repeats(const Fingerprints& x, const Fingerprints& y) {
 
   std::unordered_map<uint64_t, int64_t> first_with_hash;
   for (int64_t i = 0; i < std::ssize(in_x); ++i) {
+    wanted_hashes.look_ahead(in_x, i);
     if (wanted_hashes.may_hold(in_x[i])) first_with_hash.try_emplace(in_x[i], i);
   }
   std::vector<Repeat> repeats;

@@ -29,8 +29,9 @@ class RunSet {
     const int64_t block = selection.side ? 8 * length + 8 : sample.size();
     for (int64_t first = 0; first < sample.size(); first += block) {
       if (selection.side && mix(first) % 2 != *selection.side) continue;
-      add_runs(sample, first, std::min(first + block, sample.size()), selection);
+      select_runs(sample, first, std::min(first + block, sample.size()), selection);
     }
+    index_runs();
   }
 
   /// How many hashes are in both, and the first such pair.
@@ -57,7 +58,7 @@ class RunSet {
     return slot;
   }
 
-  void add_runs(const Sample& sample, int64_t begin, int64_t end, const Selection& selection) {
+  void select_runs(const Sample& sample, int64_t begin, int64_t end, const Selection& selection) {
     constexpr uint64_t kBase = 0x9E3779B97F4A7C15;
     uint64_t leaving_weight = 1;
     for (int64_t i = 0; i < selection.length; ++i) leaving_weight *= kBase;
@@ -69,10 +70,19 @@ class RunSet {
           rolling * kBase + (keys[i] - (start > begin ? keys[start - 1] * leaving_weight : 0));
       const uint64_t hash = (rolling + 1) * kBase;
       if (hash > selection.greatest_hash || start < begin) continue;
-      Entry& entry = entries_[slot_of(hash)];
-      if (entry.hash != 0 || in_order_.size() > entries_.size() / 2) continue;
-      entry = in_order_.emplace_back(Entry{hash, start});
+      if (in_order_.empty() || in_order_.back().hash != hash) in_order_.push_back({hash, start});
     }
+  }
+
+  /// Keeps the first run with each hash. In a loop of its own, the table's cache misses overlap.
+  void index_runs() {
+    size_t kept = 0;
+    for (const Entry run : in_order_) {
+      Entry& entry = entries_[slot_of(run.hash)];
+      if (entry.hash != 0 || kept > entries_.size() / 2) continue;
+      entry = in_order_[kept++] = run;
+    }
+    in_order_.resize(kept);
   }
 
   std::vector<Entry> entries_;

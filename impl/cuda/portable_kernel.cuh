@@ -187,13 +187,14 @@ struct Tile {
     const int own = lane + sink.out.elements_to_boundary(kWarp);
     const int last = (own + (kCount - 1) * kWarp) % (kCount * kWarp);
     const auto place = [&](int i) { return i + 1 < kCount ? own + i * kWarp : last; };
+    const int64_t first = first_step * kStepElements + warp_start * kCount;
+    int64_t own_index = first + own;
+    int64_t last_index = first + last;
+    const auto index = [&](int i) { return i + 1 < kCount ? own_index + i * kWarp : last_index; };
     // Only where a step is short does the loop's own work count.
-#pragma unroll(Drawer::kBlocks == 1 ? 2 : 1)
-    for (int step = 0; step < steps; ++step) {
-      const int64_t first = (first_step + step) * kStepElements + warp_start * kCount;
-      const auto index = [&](int i) {
-        return i + 1 < kCount ? first + own + i * kWarp : first + last;
-      };
+#pragma unroll(Drawer::kBlocks == 1 ? 4 : 1)
+    for (int step = 0; step < steps;
+         ++step, own_index += kStepElements, last_index += kStepElements) {
       // The loads go first: the output may be the input, so none could overtake a store.
       typename Sink::Input inputs[kCount];
 #pragma unroll
@@ -204,6 +205,32 @@ struct Tile {
       for (int i = 0; i < kCount; ++i) {
         sink.template take<Access::dense>(index(i), inputs[i], values[place(i)]);
       }
+      __syncwarp();
+    }
+  }
+
+  /// The same for bytes that are only stored, which go four at a time but for a warp's two ends.
+  __device__ void run_misaligned_bytes(int steps, Values* staged) const {
+    constexpr int kWarpBytes = kWarp * kCount;
+    const int lane = threadIdx.x % kWarp;
+    const int warp_start = threadIdx.x - lane;
+    const auto* const bytes = reinterpret_cast<const uint8_t*>(staged + warp_start);
+    const auto* const words = reinterpret_cast<const uint32_t*>(bytes);
+    const int head = sink.out.elements_to_boundary(4);
+    const int at_an_end = (kWarpBytes + head - 4 + lane) % kWarpBytes;
+    uint8_t* out = sink.out.data + first_step * kStepElements + warp_start * kCount;
+#pragma unroll 1
+    for (int step = 0; step < steps; ++step, out += kStepElements) {
+      staged[threadIdx.x] = draw_step<false>(step);
+      __syncwarp();
+#pragma unroll
+      for (int first = 0; first < kWarpBytes / 4; first += kWarp) {
+        const int word = first + lane;
+        if (first + kWarp == kWarpBytes / 4 && lane == kWarp - 1) continue;
+        reinterpret_cast<uint32_t*>(out + head)[word] =
+            __funnelshift_r(words[word], words[word + 1], 8 * head);
+      }
+      if (lane < 4) out[at_an_end] = bytes[at_an_end];
       __syncwarp();
     }
   }
@@ -251,7 +278,13 @@ __global__ void __launch_bounds__(kThreads)
     const bool whole = first + steps <= tiling.dense_steps;
     const int dense = whole ? steps : static_cast<int>(max(tiling.dense_steps - first, int64_t{0}));
     const int plain = tile.carries(steps) ? 0 : dense;
-    kPacked ? tile.run_packed(plain) : tile.run_misaligned(plain, staged);
+    if constexpr (kPacked) {
+      tile.run_packed(plain);
+    } else if constexpr (std::is_same_v<Sink, Store<uint8_t>>) {
+      tile.run_misaligned_bytes(plain, staged);
+    } else {
+      tile.run_misaligned(plain, staged);
+    }
 #pragma unroll 1
     for (int step = plain; step < steps && first + step < tiling.steps; ++step) {
       tile.run_carefully(step, tiling.n, staged);

@@ -118,7 +118,7 @@ def _gpu_cases(grid: int) -> Iterator[Case]:
     yield from sweep.cases(name, "uniform", FLOATS, UNIFORMS)
     yield from sweep.cases(name, "normal", FLOATS, NORMALS)
     yield from sweep.cases(name, "exponential", FLOATS, [{"rate": 1}, {"rate": 1.7}])
-    yield from sweep.cases(name, "bernoulli", ["u8"], [{"p": 0.5}, {"p": 0.3}])
+    yield from sweep.cases(name, "bernoulli", ["u8", *FLOATS], [{"p": 0.5}, {"p": 0.3}])
     yield from sweep.cases(name, "randint", ["i32"], RANGES)
     yield from sweep.cases(name, "randint", ["i64"], WIDE_RANGES)
     yield from widths.cases(name, "dropout", FLOATS, [{"p": 0.1}, {"p": 0.75}])
