@@ -191,8 +191,8 @@ struct Tile {
     int64_t own_index = first + own;
     int64_t last_index = first + last;
     const auto index = [&](int i) { return i + 1 < kCount ? own_index + i * kWarp : last_index; };
-    // Only where a step is short does the loop's own work count.
-#pragma unroll(Drawer::kBlocks == 1 ? 4 : 1)
+    // Only where a step is short does the loop's own work count. Unrolled loads are slower.
+#pragma unroll(Drawer::kBlocks == 1 && std::is_empty_v<typename Sink::Input> ? 4 : 1)
     for (int step = 0; step < steps;
          ++step, own_index += kStepElements, last_index += kStepElements) {
       // The loads go first: the output may be the input, so none could overtake a store.

@@ -9,17 +9,12 @@
 namespace rngcheck::detail {
 namespace {
 
-Evidence run_only_in(DType confirmed, DType dtype) {
-  return dtype == confirmed ? Evidence::real_run : Evidence::reading_only;
-}
-
 OpInfo uniform(DType dtype) { return counter_uniform_op(dtype, Evidence::real_run); }
 
 OpInfo normal(DType dtype) { return counter_normal_op(dtype, Evidence::real_run); }
 
 OpInfo exponential(DType dtype) {
-  return counter_op("exponential", dtype, {{"rate", 1.0}}, {{{"rate", 1.5}}},
-                    Evidence::real_run);
+  return counter_op("exponential", dtype, {{"rate", 1.0}}, {{{"rate", 1.5}}}, Evidence::real_run);
 }
 
 OpInfo randint(DType dtype) {
@@ -51,7 +46,7 @@ Profile torch_cuda_profile() {
     for (const DType dtype : kFloatDTypes) ops.push_back(declare(dtype));
   }
   for (const DType dtype : {DType::u8, DType::f16, DType::bf16, DType::f32, DType::f64}) {
-    ops.push_back(counter_bernoulli_op(dtype, run_only_in(DType::u8, dtype)));
+    ops.push_back(counter_bernoulli_op(dtype, Evidence::real_run));
   }
   for (const DType dtype : {DType::i32, DType::i64}) ops.push_back(randint(dtype));
   for (const DType dtype : kFloatDTypes) ops.push_back(dropout(dtype));

@@ -79,6 +79,10 @@ int main(int count, char** words) try {
   refuse(words[1], " has no subject ", words[2]);
 } catch (const SubjectFault&) {
   std::cout << "error\n";
+} catch (const DeviceError& error) {
+  // Before the kernel's first call, the GPU itself is at fault.
+  (has_called_gpu() ? std::cout << "CUDA error" : std::cerr << error.what()) << '\n';
+  return has_called_gpu() ? 0 : 2;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 2;
