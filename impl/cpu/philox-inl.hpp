@@ -157,8 +157,8 @@ class PhiloxLanes {
 __attribute__((optimize("schedule-insns", "sched-pressure")))
 #endif
 HWY_NOINLINE inline void generate_without_carry(Position start, size_t count, uint32_t* words) {
-  // Independent vectors, to cover the latency of a multiplication.
-  constexpr size_t kInFlight = 4;
+  // Independent vectors, to cover the latency of a multiplication. With four, AVX2 spills too much.
+  constexpr size_t kInFlight = HWY_TARGET == HWY_AVX2 ? 3 : 4;
   const PhiloxLanes::Tag tag;
   const uint64_t first = start.offset / kWordsPerBlock;
   PhiloxLanes::Vector keys[detail::kPhiloxRounds][2];
