@@ -30,7 +30,19 @@ const Array& Observer::as_quantiles(const Array& indices) {
   return reduced_;
 }
 
+void Observer::keep_inputs() {
+  const auto& slots = rig.input_slots();
+  if (!changes_inputs_) {
+    changes_inputs_ = !std::ranges::equal(
+        slots, rig.inputs(),
+        [](const auto& slot, const Array& input) { return slot->read().bytes == input.bytes; });
+  }
+  for (size_t i = 0; *changes_inputs_ && i < slots.size(); ++i) slots[i]->write(rig.inputs()[i]);
+}
+
 const Array& Observer::run(State& state) {
+  if (has_run_) keep_inputs();
+  has_run_ = true;
   rig.run(state);
   const Array& whole = rig.output(rig.trial().output);
   if (quantiles_) return as_quantiles(whole);

@@ -22,7 +22,12 @@ class Observer {
 
  private:
   const Array& as_quantiles(const Array& indices);
+  /// A subject that changes its inputs gets them afresh for each call. `memory` reports that; here
+  /// the decaying outputs would only mislead the statistics, and draw them out.
+  void keep_inputs();
 
+  bool has_run_ = false;
+  std::optional<bool> changes_inputs_;
   std::optional<Quantiles> quantiles_;
   std::vector<int> shared_axes_;
   Array reduced_;

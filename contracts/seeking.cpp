@@ -26,14 +26,16 @@ double seconds_at(Target target, Trial trial, uint64_t offset) {
 
 std::optional<std::string> seek_obstacle(Context& context, Target target) {
   if (!context.info().has_offset) return "its state has no offset";
-  if (target.subject.info.seeks_fast) return std::nullopt;
+  const char* const too_slow = "the time of a call grows with its offset";
+  if (target.subject.info.seeking == Seeking::jumps) return std::nullopt;
+  if (target.subject.info.seeking == Seeking::steps) return too_slow;
   Sweep sweep(context);
   if (sweep.reachable(UINT64_MAX) == 0) return "no call advances its offset";
   const Trial trial = sweep.plain(sweep.informative_size(context.info().observed.front().output));
   const double near = seconds_at(target, trial, sweep.reachable(1024));
   for (int bits = 12; bits <= 30; bits += 3) {
     const double far = seconds_at(target, trial, sweep.reachable(uint64_t{1} << bits));
-    if (far > 8 * near + 0.02) return "the time of a call grows with its offset";
+    if (far > 8 * near + 0.02) return too_slow;
   }
   return std::nullopt;
 }

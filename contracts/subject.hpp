@@ -81,6 +81,9 @@ struct Observed {
   std::vector<int> shared_axes;
 };
 
+/// How a subject gets to a far offset. Where that is unknown, it is timed before any is tried.
+enum class Seeking { unknown, jumps, steps };
+
 struct SubjectInfo {
   std::string name;
   /// The first defines the subject: golden values come from it and the others are held to it.
@@ -97,8 +100,7 @@ struct SubjectInfo {
   /// False for a function of its inputs alone.
   bool is_random = true;
   bool has_offset = false;
-  /// It is known that far offsets take no long time to reach.
-  bool seeks_fast = false;
+  Seeking seeking = Seeking::unknown;
   bool has_subsequences = false;
   bool can_save = true;
   bool capturable = true;

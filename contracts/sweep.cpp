@@ -90,7 +90,8 @@ uint64_t Sweep::some_offset() {
   constexpr std::array<uint64_t, 5> kEdges = {1ULL << 31, 1ULL << 32, 1ULL << 33, 1ULL << 34,
                                               1ULL << 62};
   if (random() % 3 == 0) return 0;
-  if (!context_.info().seeks_fast || random() % 2 == 0) return reachable(between(1, 5000));
+  if (context_.info().seeking != Seeking::jumps || random() % 2 == 0)
+    return reachable(between(1, 5000));
   const uint64_t edge = kEdges[random() % kEdges.size()];
   return reachable(edge - between(0, 16));
 }

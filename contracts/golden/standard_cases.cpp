@@ -29,7 +29,8 @@ std::vector<Trial> standard_trials(Target target) {
   add(7, 42, usual).subsequence = info.has_subsequences ? (uint64_t{1} << 32) + 5 : 0;
   add(64, UINT64_MAX, usual).offset = reachable(1000);
   add(4096, kWideSeed, usual).earlier = info.is_random ? Sizes{1024} : Sizes{};
-  add(70001, kWideSeed, usual).offset = info.seeks_fast ? reachable((uint64_t{1} << 34) - 8) : 0;
+  add(70001, kWideSeed, usual).offset =
+      info.seeking == Seeking::jumps ? reachable((uint64_t{1} << 34) - 8) : 0;
   for (const Setting& setting : info.settings) add(1027, 1, setting);
   if (!info.edge_sizes.empty()) add(std::ranges::max(info.edge_sizes), 2, info.edge_setting);
   // A user's kernel does not say where its grid ends, so go past any.

@@ -39,7 +39,7 @@ SubjectInfo describe_op(const Profile& profile, const OpInfo& op) {
   }
   info.edge_sizes = op.edge_sizes;
   info.has_offset = profile.offset_multiple != 0;
-  info.seeks_fast = info.has_offset && profile.seeks_fast;
+  info.seeking = info.has_offset && profile.seeks_fast ? Seeking::jumps : Seeking::steps;
   info.has_subsequences = profile.has_subsequences;
   info.capturable = profile.capturable;
   info.accepts = {true, true, true, op.takes_input()};

@@ -28,6 +28,11 @@ TEST(CheckGpu, EverySubjectKeepsItsContracts) {
   EXPECT_THAT(verdicts.contracts["pass"], ::testing::SizeIs(16));
 }
 
+TEST(Check, AnEngineThatCannotJumpIsNotSentToFarOffsets) {
+  EXPECT_THAT(verdicts_of({"check", "curand-mtgp32:bits", "--contract", "width"}).contracts["skip"],
+              ElementsAre("width"));
+}
+
 TEST(Check, FindsTheOverlapInTorchDropoutAndNoneInPortable) {
   Verdicts torch =
       verdicts_of({"check", "torch-cuda:dropout:f16", "--gpu", "h100", "--contract", "disjoint"});

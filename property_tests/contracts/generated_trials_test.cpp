@@ -51,7 +51,7 @@ Trial some_trial(Target target, const Invariances& allowed, int64_t most) {
   if (info.has_subsequences) trial.subsequence = *edgy_u64();
   if (info.has_offset) {
     const uint64_t offset = std::min<uint64_t>(*edgy_u64(), UINT64_MAX - (1 << 24));
-    trial.offset = (info.seeks_fast ? offset : offset % 100'000) / 4 * 4;
+    trial.offset = (info.seeking == Seeking::jumps ? offset : offset % 100'000) / 4 * 4;
   }
   trial.inputs = *rc::gen::element(Inputs::ones, Inputs::plain, Inputs::edges);
   if (coin()) trial.earlier = {*edgy_size(2000)};

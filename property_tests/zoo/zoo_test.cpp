@@ -129,6 +129,13 @@ TEST_P(ZooTwin, PassesEveryContract) {
   EXPECT_EQ(report["exit_code"], 0) << report.dump(2);
 }
 
+TEST(Zoo, AKernelThatSpoilsItsInputIsStillFittedOnFreshOnes) {
+  const Json report =
+      audit({"memory", "input-overwritten"},
+            {"--quick", "--contract=distribution,disjoint", "--require=distribution,disjoint"});
+  EXPECT_EQ(report["exit_code"], 0) << report.dump(2);
+}
+
 TEST(Zoo, HasAFaultForEveryContract) {
   std::set<std::string> broken;
   for (const bool on_gpu : {false, true}) {

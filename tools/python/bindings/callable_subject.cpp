@@ -211,20 +211,21 @@ class CallableSubject final : public Subject {
 
 SubjectInfo read_info(nb::handle declaration) {
   const Backend backend = field<bool>(declaration, "on_gpu") ? Backend::cuda : Backend::cpu;
-  SubjectInfo info{.name = field<std::string>(declaration, "name"),
-                   .backends = {backend},
-                   .sampled = backend,
-                   .shapes = read_shapes(declaration.attr("axes")),
-                   .has_offset = field<bool>(declaration, "has_offset"),
-                   .seeks_fast = field<bool>(declaration, "seeks_fast"),
-                   .bound_to_gpu = backend == Backend::cuda,
-                   .seed_bits = field<int>(declaration, "seed_bits"),
-                   .thread_safe = false,
-                   .allocates_outputs = true,
-                   .hides_inputs = field<bool>(declaration, "hides_inputs"),
-                   .promises = {.split_multiple = field<int64_t>(declaration, "splits_at")},
-                   .observed = {},
-                   .mask_output = field<std::optional<int>>(declaration, "mask")};
+  SubjectInfo info{
+      .name = field<std::string>(declaration, "name"),
+      .backends = {backend},
+      .sampled = backend,
+      .shapes = read_shapes(declaration.attr("axes")),
+      .has_offset = field<bool>(declaration, "has_offset"),
+      .seeking = field<bool>(declaration, "seeks_fast") ? Seeking::jumps : Seeking::unknown,
+      .bound_to_gpu = backend == Backend::cuda,
+      .seed_bits = field<int>(declaration, "seed_bits"),
+      .thread_safe = false,
+      .allocates_outputs = true,
+      .hides_inputs = field<bool>(declaration, "hides_inputs"),
+      .promises = {.split_multiple = field<int64_t>(declaration, "splits_at")},
+      .observed = {},
+      .mask_output = field<std::optional<int>>(declaration, "mask")};
   for (const auto& [output, shared_axes] :
        field<std::map<int, std::vector<int>>>(declaration, "observed"))
     info.observed.push_back({output, shared_axes});
