@@ -60,9 +60,11 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
 /// A GPU may step through in a moment what takes its counterpart minutes.
 bool all_seek_far(Context& context) {
   if (seek_obstacle(context, context.target)) return false;
-  return std::ranges::none_of(context.subject().counterparts(context.target.backend), [&](const Counterpart& other) {
-    return !other.subject->info.has_offset || seek_obstacle(context, {*other.subject, other.backend}).has_value();
-  });
+  return std::ranges::none_of(
+      context.subject().counterparts(context.target.backend), [&](const Counterpart& other) {
+        return !other.subject->info.has_offset ||
+               seek_obstacle(context, {*other.subject, other.backend}).has_value();
+      });
 }
 
 std::vector<Trial> plan(Context& context) {

@@ -128,7 +128,8 @@ TEST(Audit, ATwinThatStepsToItsOffsetIsNotTakenForHung) {
     static const rngcheck_operand out = {.name = "out", .dtype = RNGCHECK_F32};
     static const rngcheck_subject all[] = {{"mine", .outputs = &out, 1, jump, reserve, .cpu_twin = step}};
     RNGCHECK_EXPORT(all))");
-  Verdicts verdicts = verdicts_of({"audit", kernel, "--quick", "--contract", "agreement", "--", "-I", source_path("examples")});
+  Verdicts verdicts = verdicts_of(
+      {"audit", kernel, "--quick", "--contract", "agreement", "--", "-I", source_path("examples")});
   EXPECT_THAT(verdicts.contracts["pass"], ElementsAre("agreement")) << verdicts.failures;
 }
 
