@@ -62,8 +62,7 @@ bool all_seek_far(Context& context) {
   if (seek_obstacle(context, context.target)) return false;
   return std::ranges::none_of(
       context.subject().counterparts(context.target.backend), [&](const Counterpart& other) {
-        return !other.subject->info.has_offset ||
-               seek_obstacle(context, {*other.subject, other.backend}).has_value();
+        return seek_obstacle(context, {*other.subject, other.backend}).has_value();
       });
 }
 
