@@ -25,7 +25,7 @@ struct Arguments {
   bf16 *y, *sum;
   uint8_t* mask;
   int64_t rows, hidden;
-  Position position;
+  PositionArgument position;
 };
 
 Arguments arguments_of(const rngcheck_call* call) {
@@ -40,7 +40,7 @@ Arguments arguments_of(const rngcheck_call* call) {
           static_cast<uint8_t*>(call->outputs[2].data),
           call->shape[0],
           call->shape[1],
-          Position(call)};
+          PositionArgument(call)};
 }
 
 // The offset counts blocks of four words, and each element takes a word.

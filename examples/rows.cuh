@@ -20,9 +20,9 @@ int launch_on_rows(void (*kernel)(Arguments...), const rngcheck_call* call,
 }
 
 // A graph freezes a kernel's arguments, so under capture the position comes through a pointer.
-class Position {
+class PositionArgument {
  public:
-  explicit Position(const rngcheck_call* call)
+  explicit PositionArgument(const rngcheck_call* call)
       : by_value_(call->position), on_device_(call->device_position) {}
 
   __device__ rngcheck_position read() const {

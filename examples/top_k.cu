@@ -61,7 +61,7 @@ __device__ float draw(rngcheck_position from) {
 }
 
 __global__ void sample_kernel(const float* logits, int32_t* tokens, int64_t rows, int vocabulary,
-                              Position position) {
+                              PositionArgument position) {
   if (warp_row() >= rows) return;
   Candidate top[kTop];
   float running[kTop];
@@ -80,7 +80,7 @@ __global__ void sample_kernel(const float* logits, int32_t* tokens, int64_t rows
 int sample(const rngcheck_call* call) {
   return launch_on_rows(sample_kernel, call, static_cast<const float*>(call->inputs[0].data),
                         static_cast<int32_t*>(call->outputs[0].data), call->shape[0],
-                        static_cast<int>(call->shape[1]), Position(call));
+                        static_cast<int>(call->shape[1]), PositionArgument(call));
 }
 
 uint64_t reserve(const rngcheck_call*) { return 1; }

@@ -1,6 +1,7 @@
 configure_file(config.hpp.in include/rngcheck/config.hpp)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.cpp reference/*.cpp cpu/*.cpp profiles/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+  profiles/*.cpp api/*.cpp reference/*.cpp cpu/*.cpp shared/*.cpp base/*.cpp)
 add_library(rngcheck_impl STATIC ${sources})
 add_library(rngcheck::impl ALIAS rngcheck_impl)
 target_compile_features(rngcheck_impl PUBLIC cxx_std_20)

@@ -32,7 +32,7 @@ target_link_libraries(rngcheck_command_support PUBLIC rngcheck_test_support rngc
 add_dependencies(rngcheck_command_support rngcheck)
 rngcheck_add_tests(contracts GTest::gtest_main rngcheck::contracts)
 rngcheck_add_tests(cli GTest::gtest_main rngcheck_command_support)
-rngcheck_add_tests(explain GTest::gtest_main rngcheck::contracts)
+rngcheck_add_tests(explain GTest::gtest_main rngcheck_explain)
 rngcheck_add_tests(release
   GTest::gtest_main rngcheck_command_support nlohmann_json::nlohmann_json OpenSSL::Crypto)
 add_subdirectory(release)

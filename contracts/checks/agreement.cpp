@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "contracts/seeking.hpp"
-#include "contracts/sweep.hpp"
+#include "contracts/planning/seeking.hpp"
+#include "contracts/planning/trial_planner.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -68,24 +68,24 @@ bool all_seek_far(Context& context) {
 
 std::vector<Trial> plan(Context& context) {
   const SubjectInfo& info = context.info();
-  Sweep sweep(context);
+  TrialPlanner planner(context);
   std::vector<Trial> trials =
-      sweep.varied(sweep.small_sizes() + Sizes{(1 << 17) + 3} + sweep.large_sizes(4));
+      planner.varied(planner.small_sizes() + Sizes{(1 << 17) + 3} + planner.large_sizes(4));
   const bool is_own_reference = info.backends.front() == Backend::reference;
   const bool far_offsets = all_seek_far(context);
   for (size_t i = 0; i < trials.size(); ++i) {
     Trial& trial = trials[i];
-    sweep.place(trial, info.accepts);
+    planner.place(trial, info.accepts);
     // A wrong increment should show as that, not as an offset that the other side refuses.
     if (i < 2) trial.offset = 0;
     // A user's twin owes no particular NaN.
     if (is_own_reference && i % 2 == 0) trial.inputs = Inputs::edges;
-    if (i % 3 == 2) trial.earlier = {static_cast<int64_t>(1 + sweep.random() % 3000)};
+    if (i % 3 == 2) trial.earlier = {static_cast<int64_t>(1 + planner.random() % 3000)};
     if (far_offsets && i % 8 == 5)
-      trial.offset = sweep.reachable((uint64_t{1} << (31 + i / 8 % 4)) - 4);
+      trial.offset = planner.reachable((uint64_t{1} << (31 + i / 8 % 4)) - 4);
   }
   for (const int64_t n : info.edge_sizes) {
-    trials.push_back(sweep.plain(n));
+    trials.push_back(planner.plain(n));
     trials.back().setting = info.edge_setting;
   }
   return trials;

@@ -1,5 +1,6 @@
-#include "contracts/mix.hpp"
-#include "contracts/sweep.hpp"
+#include "contracts/checks/requirements.hpp"
+#include "contracts/planning/trial_planner.hpp"
+#include "contracts/support/mix.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -16,8 +17,9 @@ Array gradient_of(Context& context, Rig& rig, uint64_t variety) {
   Operand gradient = signature.inputs.empty() ? Operand{"input", upstream.dtype(), masked}
                                               : signature.inputs.front();
   gradient.name = cat("the gradient of ", gradient.name);
-  Slot grad_output(upstream.operand, trial.placement, context.target.backend, rig.stream());
-  Slot grad_input(gradient, trial.placement, context.target.backend, rig.stream());
+  GuardedBuffer grad_output(upstream.operand, trial.placement, context.target.backend,
+                            rig.stream());
+  GuardedBuffer grad_input(gradient, trial.placement, context.target.backend, rig.stream());
   grad_output.write(upstream);
   grad_input.fill(0x3C);  // A small normal number in every float dtype.
   const auto state = rig.start();
@@ -60,9 +62,9 @@ std::optional<Failure> check(Context& context, const Trial& given) {
 }
 
 std::vector<Trial> plan(Context& context) {
-  Sweep sweep(context);
-  std::vector<Trial> trials = sweep.varied(sweep.small_sizes() + sweep.large_sizes(6));
-  for (Trial& trial : trials) sweep.place(trial, context.info().accepts);
+  TrialPlanner planner(context);
+  std::vector<Trial> trials = planner.varied(planner.small_sizes() + planner.large_sizes(6));
+  for (Trial& trial : trials) planner.place(trial, context.info().accepts);
   return trials;
 }
 

@@ -1,8 +1,8 @@
 #include <barrier>
 #include <future>
 
-#include "contracts/mix.hpp"
-#include "contracts/sweep.hpp"
+#include "contracts/planning/trial_planner.hpp"
+#include "contracts/support/mix.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -99,19 +99,19 @@ std::optional<Failure> check_threads(Context& context, const Trial& trial) {
 }
 
 std::vector<Trial> plan(Context& context) {
-  Sweep sweep(context);
+  TrialPlanner planner(context);
   std::vector<Trial> trials;
   const auto add = [&](const char* kind, const Sizes& sizes) {
-    for (Trial& trial : sweep.varied(sizes)) {
+    for (Trial& trial : planner.varied(sizes)) {
       trial.experiment.kind = kind;
       trials.push_back(trial);
     }
   };
   const bool quick = context.effort == Effort::quick;
-  add("", quick ? Sizes{0, 1, 2, 7, 64, 1025} : sweep.small_sizes());
+  add("", quick ? Sizes{0, 1, 2, 7, 64, 1025} : planner.small_sizes());
   add("process", {1, 1024, 1027});
   add("threads", quick ? Sizes{1027} : Sizes{64, 1027, 4096, 65536, 300001, 1 << 20});
-  add("", sweep.large_sizes(6));
+  add("", planner.large_sizes(6));
   return trials;
 }
 

@@ -1,8 +1,9 @@
 #include <algorithm>
 
-#include "contracts/pairings.hpp"
-#include "contracts/stopwatch.hpp"
-#include "contracts/sweep.hpp"
+#include "contracts/checks/requirements.hpp"
+#include "contracts/planning/pairings.hpp"
+#include "contracts/planning/trial_planner.hpp"
+#include "contracts/support/stopwatch.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -67,7 +68,7 @@ std::string needed_advance(Context& context, const Trial& trial, uint64_t granul
              reserved + enough * granule);
 }
 
-void explain(Context& context, const Trial& trial, Failure& failure) {
+void elaborate(Context& context, const Trial& trial, Failure& failure) {
   failure.picture = correlation_picture(pairing_for(context, trial), trial.seed);
   if (!context.info().has_offset || trial.experiment.kind == "later" || is_with_neighbour(trial))
     return;
@@ -77,16 +78,16 @@ void explain(Context& context, const Trial& trial, Failure& failure) {
 }
 
 std::vector<Trial> plan(Context& context) {
-  Sweep sweep(context);
+  TrialPlanner planner(context);
   std::vector<Trial> trials;
   for (const Observed& observed : context.info().observed) {
     const auto add = [&](int64_t n, Experiment experiment = {}) -> Trial& {
-      trials.push_back(sweep.plain(n, observed.output));
+      trials.push_back(planner.plain(n, observed.output));
       trials.back().experiment = std::move(experiment);
       return trials.back();
     };
-    for (const int64_t n : sweep.dependence_sizes(observed.output)) add(n);
-    const int64_t base = sweep.informative_size(observed.output);
+    for (const int64_t n : planner.dependence_sizes(observed.output)) add(n);
+    const int64_t base = planner.informative_size(observed.output);
     for (const int64_t n : {int64_t{5}, base / 4 + 2, base, 8 * base + 1}) {
       add(n).earlier = {3};
       add(n, {"later", 2});
@@ -96,12 +97,12 @@ std::vector<Trial> plan(Context& context) {
       }
     }
     if (context.subject().neighbour() != nullptr) {
-      for (const int64_t n : Sizes{8, base, base + 3, 16 * base} + sweep.large_sizes(12)) {
+      for (const int64_t n : Sizes{8, base, base + 3, 16 * base} + planner.large_sizes(12)) {
         add(n, {"before-neighbour"});
         add(n, {"after-neighbour"});
       }
     }
-    for (const int64_t n : sweep.large_sizes(12)) {
+    for (const int64_t n : planner.large_sizes(12)) {
       add(n, {"next-of", static_cast<uint64_t>(n / 5)});
       add(n / 5, {"next-of", static_cast<uint64_t>(n)});
     }
@@ -120,7 +121,7 @@ Contract disjoint_contract() {
           .require = require_random,
           .plan = plan,
           .check = check,
-          .explain = explain,
+          .elaborate = elaborate,
           .weight = 12};
 }
 

@@ -1,8 +1,9 @@
 #include <algorithm>
 
-#include "contracts/observer.hpp"
+#include "contracts/calling/observer.hpp"
+#include "contracts/checks/requirements.hpp"
+#include "contracts/planning/trial_planner.hpp"
 #include "contracts/statistics/tally.hpp"
-#include "contracts/sweep.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -32,7 +33,7 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   const bool by_residue = trial.experiment.kind == "residue-calls";
   if (by_residue) expectation = Law{Randint{0, kResidues}};
   Observer observer(context.target, trial, Observer::Purpose::fit);
-  const DType dtype = observer.rig.output_slots()[trial.output]->tensor().dtype;
+  const DType dtype = observer.rig.output_buffers()[trial.output]->tensor().dtype;
   if (by_residue && is_float(dtype)) throw NotCovered("floats do not hold every large integer");
   Tally tally(*expectation, dtype, trial.experiment.kind == "ranked-calls", trial.seed);
   // A seed for each call, so that an overlap between calls is for `disjoint` alone to find.
@@ -54,15 +55,15 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
       .picture = std::move(picture)};
 }
 
-void plan_output(Context& context, Sweep& sweep, int output, std::vector<Trial>& trials) {
+void plan_output(Context& context, TrialPlanner& planner, int output, std::vector<Trial>& trials) {
   const std::optional<Expectation> expectation =
-      context.subject().expectation(sweep.plain(1, output));
+      context.subject().expectation(planner.plain(1, output));
   if (!expectation) return;
   const bool is_categorical = std::holds_alternative<Categorical>(*expectation);
   const auto add = [&](int64_t n, int64_t volume, int64_t most_calls, size_t setting = 0) {
-    Trial trial = sweep.plain(n, output);
+    Trial trial = planner.plain(n, output);
     trial.setting = context.info().settings[setting];
-    trial.offset = trials.size() % 2 == 0 ? 0 : sweep.reachable(1024);
+    trial.offset = trials.size() % 2 == 0 ? 0 : planner.reachable(1024);
     const int64_t calls =
         std::clamp<int64_t>(volume / std::max<int64_t>(trial.size(), 1), 1, most_calls);
     trial.experiment = {"calls", static_cast<uint64_t>(calls)};
@@ -71,9 +72,9 @@ void plan_output(Context& context, Sweep& sweep, int output, std::vector<Trial>&
     trial.experiment.kind = "ranked-calls";
     trials.push_back(trial);
   };
-  const int64_t base = sweep.informative_size(output);
+  const int64_t base = planner.informative_size(output);
   for (const Setting& setting : context.info().settings) {
-    Trial trial = sweep.plain(base, output);
+    Trial trial = planner.plain(base, output);
     trial.setting = setting;
     trial.experiment = {"residue-calls", 8};
     if (is_wide_range_of_integers(context.subject().expectation(trial))) trials.push_back(trial);
@@ -92,14 +93,14 @@ void plan_output(Context& context, Sweep& sweep, int output, std::vector<Trial>&
   const int64_t volume = int64_t{1} << (24 + (context.effort == Effort::thorough ? 4 : 0) +
                                         std::min(context.round, 6));
   add(16 * base, is_categorical ? 4 * volume : volume, volume >> 13);
-  for (const int64_t n : sweep.large_sizes(4)) add(n, n, 1);
+  for (const int64_t n : planner.large_sizes(4)) add(n, n, 1);
 }
 
 std::vector<Trial> plan(Context& context) {
-  Sweep sweep(context);
+  TrialPlanner planner(context);
   std::vector<Trial> trials;
   for (const Observed& observed : context.info().observed)
-    plan_output(context, sweep, observed.output, trials);
+    plan_output(context, planner, observed.output, trials);
   drop_repeats(trials);
   return trials;
 }
@@ -107,7 +108,7 @@ std::vector<Trial> plan(Context& context) {
 void require(Context& context) {
   require_random(context);
   for (const Observed& observed : context.info().observed) {
-    if (context.subject().expectation(Sweep(context).plain(1, observed.output))) return;
+    if (context.subject().expectation(TrialPlanner(context).plain(1, observed.output))) return;
   }
   throw NotCovered("no distribution is expected of it (--expect)");
 }

@@ -1,8 +1,10 @@
 #include <algorithm>
 
-#include "contracts/contract.hpp"
+#include "contracts/calling/rig.hpp"
 #include "contracts/golden/standard_cases.hpp"
 #include "contracts/golden/store.hpp"
+#include "contracts/model/contract.hpp"
+#include "contracts/support/sha256.hpp"
 #include "rngcheck/cuda.hpp"
 
 namespace rngcheck::contracts {
@@ -13,12 +15,12 @@ constexpr const char* kCause =
 
 std::optional<Failure> compare_output(const Array& output, const Digest& pinned, int64_t first,
                                       const std::optional<Tolerance>& bound,
-                                      std::string_view source) {
+                                      std::string_view holder) {
   for (const auto& [index, hex] : pinned.samples) {
     if (index < first || index - first >= output.size() ||
         std::ssize(hex) != 2 * size_of(output.dtype())) {
       return Failure{
-          cat(source, " samples element ", index, " as 0x", hex, ", which does not fit the ",
+          cat(holder, " samples element ", index, " as 0x", hex, ", which does not fit the ",
               output.size(), " elements of ", output.dtype()),
           kCause};
     }
@@ -28,13 +30,13 @@ std::optional<Failure> compare_output(const Array& output, const Digest& pinned,
       const std::string name =
           first == 0 ? output.element_name(index) : cat(output.operand.name, '[', index, ']');
       return failure_from(difference_at(name, index, output.dtype(), expected, actual),
-                          cat("against ", source), kCause);
+                          cat("against ", holder), kCause);
     }
   }
   if (bound || pinned.sha256.empty()) return std::nullopt;
   const std::string hash = sha256(output.bytes);
   if (hash == pinned.sha256) return std::nullopt;
-  return Failure{cat("the sampled elements match ", source, ", but the SHA-256 of ",
+  return Failure{cat("the sampled elements match ", holder, ", but the SHA-256 of ",
                      output.operand.name, " is ", hash, ", expected ", pinned.sha256),
                  kCause};
 }
@@ -42,7 +44,8 @@ std::optional<Failure> compare_output(const Array& output, const Digest& pinned,
 /// Nothing if this back end must give the case's own bits.
 std::optional<Tolerance> bound_for(Context& context, const GoldenCase& pinned) {
   // A subject with a bound models a GPU kernel, so upstream's values are the GPU's.
-  const Backend origin = pinned.source.empty() ? context.info().backends.front() : Backend::cuda;
+  const Backend origin =
+      pinned.recorded_from.empty() ? context.info().backends.front() : Backend::cuda;
   std::optional<Tolerance> bound;
   if (context.target.backend != origin) bound = context.subject().tolerance(pinned.trial.setting);
   if (bound) context.notes.insert("some by their samples alone, within the declared bound");
@@ -54,24 +57,24 @@ std::optional<Tolerance> bound_for(Context& context, const GoldenCase& pinned) {
 }
 
 std::optional<Failure> compare(Context& context, const GoldenCase& pinned, const Outcome& outcome) {
-  const std::string source =
-      pinned.source.empty() ? "the store" : cat("the record of ", pinned.source);
+  const std::string holder =
+      pinned.recorded_from.empty() ? "the store" : cat("the record of ", pinned.recorded_from);
   if (pinned.outputs.size() > outcome.outputs.size() ||
-      (pinned.source.empty() && pinned.outputs.size() != outcome.outputs.size())) {
-    return Failure{cat("it has ", outcome.outputs.size(), " outputs, but ", source, " has ",
+      (pinned.recorded_from.empty() && pinned.outputs.size() != outcome.outputs.size())) {
+    return Failure{cat("it has ", outcome.outputs.size(), " outputs, but ", holder, " has ",
                        pinned.outputs.size()),
                    kCause};
   }
   const auto bound = bound_for(context, pinned);
   for (size_t i = 0; i < pinned.outputs.size(); ++i) {
     const int64_t first = pinned.trial.part ? pinned.trial.part->first : 0;
-    if (auto failure = compare_output(outcome.outputs[i], pinned.outputs[i], first, bound, source))
+    if (auto failure = compare_output(outcome.outputs[i], pinned.outputs[i], first, bound, holder))
       return failure;
   }
   if (pinned.offset_after && pinned.offset_after != outcome.offset_after) {
     return Failure{cat("the offset afterwards is ",
                        outcome.offset_after ? cat(*outcome.offset_after) : "missing", ", but ",
-                       source, " has ", *pinned.offset_after),
+                       holder, " has ", *pinned.offset_after),
                    kCause};
   }
   return std::nullopt;

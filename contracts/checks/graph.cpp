@@ -1,4 +1,5 @@
-#include "contracts/sweep.hpp"
+#include "contracts/checks/requirements.hpp"
+#include "contracts/planning/trial_planner.hpp"
 #include "rngcheck/cuda.hpp"
 
 namespace rngcheck::contracts {
@@ -67,9 +68,9 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
 }
 
 std::vector<Trial> plan(Context& context) {
-  Sweep sweep(context);
-  if (context.effort == Effort::quick) return sweep.varied({1027, 4096});
-  return sweep.varied({7, 64, 1027, 4096, 65537, 1 << 20});
+  TrialPlanner planner(context);
+  if (context.effort == Effort::quick) return planner.varied({1027, 4096});
+  return planner.varied({7, 64, 1027, 4096, 65537, 1 << 20});
 }
 
 void require(Context& context) {

@@ -1,7 +1,8 @@
 #include <algorithm>
 
-#include "contracts/pairings.hpp"
-#include "contracts/sweep.hpp"
+#include "contracts/checks/requirements.hpp"
+#include "contracts/planning/pairings.hpp"
+#include "contracts/planning/trial_planner.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -12,17 +13,17 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
                        "overlap, or one word feeds two elements");
 }
 
-void explain(Context& context, const Trial& trial, Failure& failure) {
+void elaborate(Context& context, const Trial& trial, Failure& failure) {
   failure.picture = correlation_picture(one_call(context.target, trial), trial.seed);
 }
 
 std::vector<Trial> plan(Context& context) {
-  Sweep sweep(context);
+  TrialPlanner planner(context);
   std::vector<Trial> trials;
   for (const Observed& observed : context.info().observed) {
-    for (const int64_t n : sweep.dependence_sizes(observed.output)) {
+    for (const int64_t n : planner.dependence_sizes(observed.output)) {
       if (n < 2) continue;
-      trials.push_back(sweep.plain(n, observed.output));
+      trials.push_back(planner.plain(n, observed.output));
       if (trials.size() % 2 == 0) trials.back().earlier = {1024};
     }
   }
@@ -40,7 +41,7 @@ Contract independent_contract() {
           .require = require_random,
           .plan = plan,
           .check = check,
-          .explain = explain,
+          .elaborate = elaborate,
           .weight = 6};
 }
 

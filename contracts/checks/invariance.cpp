@@ -1,4 +1,5 @@
-#include "contracts/sweep.hpp"
+#include "contracts/checks/requirements.hpp"
+#include "contracts/planning/trial_planner.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -76,19 +77,19 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
 std::vector<Trial> plan(Context& context) {
   const SubjectInfo& info = context.info();
   const Invariances& promises = info.promises;
-  Sweep sweep(context);
+  TrialPlanner planner(context);
   std::vector<Trial> trials;
   const bool is_tuned = context.target.backend != Backend::reference;
   for (Trial trial :
-       sweep.varied(sweep.small_sizes() + (is_tuned ? Sizes{(1 << 17) + 3} : Sizes{}) +
-                    sweep.large_sizes(8))) {
+       planner.varied(planner.small_sizes() + (is_tuned ? Sizes{(1 << 17) + 3} : Sizes{}) +
+                      planner.large_sizes(8))) {
     if (!promises.strides && info.shapes.any_rank) trial.shape = {trial.size()};
     if (promises.split_multiple > 0 && trial.shape.front() > 2 * promises.split_multiple) {
       trials.push_back(trial);
       trials.back().experiment.kind = "split";
     }
     for (int attempt = 0; attempt < 2; ++attempt) {
-      sweep.place(trial, promises);
+      planner.place(trial, promises);
       if (plainest(info, trial) != trial) trials.push_back(trial);
     }
   }

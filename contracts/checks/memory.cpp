@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <array>
 
-#include "contracts/sweep.hpp"
+#include "contracts/checks/requirements.hpp"
+#include "contracts/planning/trial_planner.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -9,29 +10,29 @@ namespace {
 /// They differ in every bit, so no value can be mistaken for both.
 constexpr std::array<uint8_t, 2> kPoisons = {0xA5, 0x5A};
 
-std::optional<Failure> check_surroundings(const Slot& slot, const Operand& operand,
+std::optional<Failure> check_surroundings(const GuardedBuffer& buffer, const Operand& operand,
                                           uint8_t poison) {
-  const auto stray = slot.find_stray(poison);
+  const auto stray = buffer.find_stray(poison);
   if (!stray) return std::nullopt;
-  const int64_t size = slot.tensor().size();
+  const int64_t size = buffer.tensor().size();
   return failure_from(
       difference_at(cat("the memory at ", operand.name, " + ", stray->position), stray->position,
                     operand.dtype, repeated(poison, operand.dtype), stray->bits),
       cat("it writes outside the ", size, " elements of ", operand.name),
-      slot.tensor().is_dense() ? "a vector store or a rounded-up grid with no bounds check"
-                               : "the strides are ignored");
+      buffer.tensor().is_dense() ? "a vector store or a rounded-up grid with no bounds check"
+                                 : "the strides are ignored");
 }
 
 std::optional<Failure> check_nothing_else_is_written(Rig& rig, const Signature& signature,
                                                      uint8_t poison) {
   for (size_t i = 0; i < signature.outputs.size(); ++i) {
-    if (auto failure = check_surroundings(*rig.output_slots()[i], signature.outputs[i], poison))
+    if (auto failure = check_surroundings(*rig.output_buffers()[i], signature.outputs[i], poison))
       return failure;
   }
   for (size_t i = rig.trial().placement.in_place ? 1 : 0; i < signature.inputs.size(); ++i) {
-    Slot& slot = *rig.input_slots()[i];
-    if (auto failure = check_surroundings(slot, signature.inputs[i], poison)) return failure;
-    if (const auto difference = first_difference(rig.inputs()[i], slot.read())) {
+    GuardedBuffer& buffer = *rig.input_buffers()[i];
+    if (auto failure = check_surroundings(buffer, signature.inputs[i], poison)) return failure;
+    if (const auto difference = first_difference(rig.inputs()[i], buffer.read())) {
       return failure_from(*difference, "it changes an input", "an input is used as scratch space");
     }
   }
@@ -82,13 +83,13 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
 }
 
 std::vector<Trial> plan(Context& context) {
-  Sweep sweep(context);
+  TrialPlanner planner(context);
   const bool is_tuned = context.target.backend != Backend::reference;
-  std::vector<Trial> trials = sweep.varied(
-      sweep.small_sizes() + (is_tuned ? Sizes{(1 << 17) + 3} : Sizes{}) + sweep.large_sizes(2));
+  std::vector<Trial> trials = planner.varied(
+      planner.small_sizes() + (is_tuned ? Sizes{(1 << 17) + 3} : Sizes{}) + planner.large_sizes(2));
   for (size_t i = 0, count = trials.size(); i < count; ++i) {
     Trial placed = trials[i];
-    sweep.place(placed, context.info().accepts);
+    planner.place(placed, context.info().accepts);
     if (placed != trials[i] && placed.size() < 1 << 18) trials.push_back(placed);
   }
   std::ranges::stable_sort(trials, {}, &Trial::size);

@@ -1,5 +1,6 @@
+#include "contracts/checks/requirements.hpp"
+#include "contracts/planning/trial_planner.hpp"
 #include "contracts/statistics/sign_test.hpp"
-#include "contracts/sweep.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -63,12 +64,12 @@ std::optional<Failure> check_moves_on(Context& context, const Trial& trial) {
 }
 
 std::vector<Trial> plan(Context& context) {
-  Sweep sweep(context);
+  TrialPlanner planner(context);
   std::vector<Trial> trials;
-  if (context.info().has_offset) trials = sweep.varied(sweep.small_sizes());
-  const int64_t base = sweep.informative_size(context.info().observed.front().output);
+  if (context.info().has_offset) trials = planner.varied(planner.small_sizes());
+  const int64_t base = planner.informative_size(context.info().observed.front().output);
   for (const int64_t n : {base, base + 3, 16 * base}) {
-    trials.push_back(sweep.plain(n));
+    trials.push_back(planner.plain(n));
     trials.back().experiment.kind = "moves-on";
   }
   return trials;

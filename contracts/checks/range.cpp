@@ -2,10 +2,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "contracts/extreme_seeds.hpp"
-#include "contracts/mix.hpp"
+#include "contracts/checks/requirements.hpp"
+#include "contracts/planning/extreme_seeds.hpp"
+#include "contracts/planning/trial_planner.hpp"
 #include "contracts/statistics/support.hpp"
-#include "contracts/sweep.hpp"
+#include "contracts/support/mix.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -49,7 +50,7 @@ std::optional<Outlier> first_drawn_not_finite(Context& context, const Trial& tri
 std::optional<Failure> check(Context& context, const Trial& trial) {
   Rig rig(context.target, trial);
   std::vector<std::optional<Expectation>> expectations;
-  for (Trial each = trial; expectations.size() < rig.output_slots().size();) {
+  for (Trial each = trial; expectations.size() < rig.output_buffers().size();) {
     each.output = static_cast<int>(expectations.size());
     auto& expectation = expectations.emplace_back(context.subject().expectation(each));
     if (expectation && !is_checkable(*expectation, rig)) expectation.reset();
@@ -81,10 +82,10 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
 }
 
 std::vector<Trial> plan(Context& context) {
-  Sweep sweep(context);
-  std::vector<Trial> trials = sweep.varied(sweep.small_sizes() + sweep.large_sizes(6));
+  TrialPlanner planner(context);
+  std::vector<Trial> trials = planner.varied(planner.small_sizes() + planner.large_sizes(6));
   for (Trial& trial : trials) trial.inputs = Inputs::ones;
-  const int64_t base = sweep.informative_size(context.info().observed.front().output);
+  const int64_t base = planner.informative_size(context.info().observed.front().output);
   for (const Setting& setting : context.info().settings) {
     for (const ExtremeSeed& extreme : kExtremeSeeds) {
       // One element takes a kernel's tail path, and many its vector path.
@@ -95,7 +96,7 @@ std::vector<Trial> plan(Context& context) {
       }
     }
     trials.push_back({.shape = context.info().shapes.near(8 * base),
-                      .seed = sweep.random(),
+                      .seed = planner.random(),
                       .setting = setting});
   }
   std::ranges::stable_sort(trials, {}, &Trial::size);
@@ -104,7 +105,7 @@ std::vector<Trial> plan(Context& context) {
   // A word rounds up to 1 once in 2^25, so 2^28 values miss it once in 3000 audits.
   const int batches = context.effort == Effort::thorough ? 512 : 32;
   for (int batch = 0; batch < batches; ++batch) {
-    Trial trial = sweep.plain(1 << 20);
+    Trial trial = planner.plain(1 << 20);
     const int64_t calls = (int64_t{1} << 23) / std::max<int64_t>(trial.size(), 1);
     trial.experiment = {"calls", static_cast<uint64_t>(std::clamp<int64_t>(calls, 1, 256))};
     trials.push_back(trial);
@@ -114,7 +115,7 @@ std::vector<Trial> plan(Context& context) {
 
 void require(Context& context) {
   require_random(context);
-  Trial trial = Sweep(context).plain(1);
+  Trial trial = TrialPlanner(context).plain(1);
   for (const Operand& output : context.subject().signature(trial).outputs) {
     if (is_float(output.dtype) || context.subject().expectation(trial)) return;
     ++trial.output;

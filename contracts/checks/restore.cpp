@@ -1,5 +1,6 @@
-#include "contracts/files.hpp"
-#include "contracts/sweep.hpp"
+#include "contracts/checks/requirements.hpp"
+#include "contracts/planning/trial_planner.hpp"
+#include "contracts/support/files.hpp"
 #include "rngcheck/cuda.hpp"
 
 namespace rngcheck::contracts {
@@ -59,8 +60,8 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
 }
 
 std::vector<Trial> plan(Context& context) {
-  Sweep sweep(context);
-  std::vector<Trial> trials = sweep.varied({1, 2, 3, 8, 17, 64, 1024, 1025, 4099});
+  TrialPlanner planner(context);
+  std::vector<Trial> trials = planner.varied({1, 2, 3, 8, 17, 64, 1024, 1025, 4099});
   for (size_t i = 0; i < trials.size(); ++i) {
     // Odd sizes first, so that there is something left over to save.
     if (i % 3 != 2) trials[i].earlier = i % 3 == 0 ? Sizes{1} : Sizes{1027, 6};

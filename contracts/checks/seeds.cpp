@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <bit>
 
-#include "contracts/observer.hpp"
-#include "contracts/pairings.hpp"
-#include "contracts/sweep.hpp"
+#include "contracts/calling/observer.hpp"
+#include "contracts/checks/requirements.hpp"
+#include "contracts/planning/pairings.hpp"
+#include "contracts/planning/trial_planner.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -115,17 +116,17 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   return check_pairing(context, trial, pairing_for(context, trial), cause_of(trial.experiment));
 }
 
-void explain(Context& context, const Trial& trial, Failure& failure) {
+void elaborate(Context& context, const Trial& trial, Failure& failure) {
   if (trial.experiment.kind == "matters" || trial.experiment.kind == "not-stuck") return;
   failure.picture = correlation_picture(pairing_for(context, trial), trial.seed);
 }
 
-void plan_output(Context& context, Sweep& sweep, int output, std::vector<Trial>& trials) {
+void plan_output(Context& context, TrialPlanner& planner, int output, std::vector<Trial>& trials) {
   const auto add = [&](int64_t n, const char* kind, uint64_t amount) {
-    trials.push_back(sweep.plain(n, output));
+    trials.push_back(planner.plain(n, output));
     trials.back().experiment = {kind, amount};
   };
-  const int64_t base = sweep.informative_size(output);
+  const int64_t base = planner.informative_size(output);
   add(base, "matters", 0);
   for (const uint64_t seed : {uint64_t{0}, uint64_t{1}, UINT64_MAX}) add(base, "not-stuck", seed);
   const int seed_bits = context.info().seed_bits;
@@ -138,22 +139,22 @@ void plan_output(Context& context, Sweep& sweep, int output, std::vector<Trial>&
     }
   }
   for (const uint64_t step : {1, 2, 3, 4, 7, 42, 256}) add(base, "plus", step);
-  if (const uint64_t offset = sweep.reachable(1024); offset != 0 && seed_bits == 64)
+  if (const uint64_t offset = planner.reachable(1024); offset != 0 && seed_bits == 64)
     add(base, "offset-for-seed", offset);
   if (context.effort == Effort::thorough) add(base, "flip", (uint64_t{1} << 32) + 1);
   // Each size class may have a code path, and so a way to lose the seed, of its own.
   const Sizes tails = {40, base + 1, base + 2, base + 4};
-  for (const int64_t n : tails + Sizes{32 * base} + sweep.large_sizes(12)) {
+  for (const int64_t n : tails + Sizes{32 * base} + planner.large_sizes(12)) {
     add(n, "plus", 1);
     add(n, "flip", uint64_t{1} << std::min(32, seed_bits - 1));
   }
 }
 
 std::vector<Trial> plan(Context& context) {
-  Sweep sweep(context);
+  TrialPlanner planner(context);
   std::vector<Trial> trials;
   for (const Observed& observed : context.info().observed)
-    plan_output(context, sweep, observed.output, trials);
+    plan_output(context, planner, observed.output, trials);
   drop_repeats(trials);
   return trials;
 }
@@ -167,7 +168,7 @@ Contract seeds_contract() {
           .require = require_random,
           .plan = plan,
           .check = check,
-          .explain = explain,
+          .elaborate = elaborate,
           .weight = 4};
 }
 

@@ -1,4 +1,5 @@
-#include "contracts/sweep.hpp"
+#include "contracts/checks/requirements.hpp"
+#include "contracts/planning/trial_planner.hpp"
 #include "rngcheck/cuda.hpp"
 
 namespace rngcheck::contracts {
@@ -18,31 +19,31 @@ std::vector<Array> run_against_delay(Context& context, const Trial& trial, bool 
   rig.poison(0);
   const auto state = rig.start();
   const Signature signature = context.subject().signature(trial);
-  const auto slots_for = [&](const std::vector<Operand>& operands) {
-    std::vector<Slot> slots;
-    slots.reserve(operands.size());
+  const auto buffers_for = [&](const std::vector<Operand>& operands) {
+    std::vector<GuardedBuffer> buffers;
+    buffers.reserve(operands.size());
     for (const Operand& operand : operands)
-      slots.emplace_back(operand, trial.placement, Backend::cuda, rig.stream());
-    return slots;
+      buffers.emplace_back(operand, trial.placement, Backend::cuda, rig.stream());
+    return buffers;
   };
-  std::vector<Slot> sources = slots_for(signature.inputs);
-  std::vector<Slot> snapshots = slots_for(signature.outputs);
+  std::vector<GuardedBuffer> sources = buffers_for(signature.inputs);
+  std::vector<GuardedBuffer> snapshots = buffers_for(signature.outputs);
   for (size_t i = 0; i < sources.size(); ++i) {
-    sources[i].queue_copy_from(*rig.input_slots()[i]);
-    rig.input_slots()[i]->fill(0);
+    sources[i].queue_copy_from(*rig.input_buffers()[i]);
+    rig.input_buffers()[i]->fill(0);
   }
 
   rig.watch([&] {
     cuda::delay(delay_own_stream ? rig.stream() : nullptr, kDelay);
-    for (const auto& slot : rig.output_slots()) slot->fill(0xA5);
-    for (size_t i = 0; i < sources.size(); ++i) rig.input_slots()[i]->queue_copy_from(sources[i]);
+    for (const auto& buffer : rig.output_buffers()) buffer->fill(0xA5);
+    for (size_t i = 0; i < sources.size(); ++i) rig.input_buffers()[i]->queue_copy_from(sources[i]);
     rig.queue(*state);
     for (size_t i = 0; i < snapshots.size(); ++i)
-      snapshots[i].queue_copy_from(*rig.output_slots()[i]);
+      snapshots[i].queue_copy_from(*rig.output_buffers()[i]);
   });
   std::vector<Array> outputs;
   outputs.reserve(snapshots.size());
-  for (Slot& snapshot : snapshots) outputs.push_back(snapshot.read());
+  for (GuardedBuffer& snapshot : snapshots) outputs.push_back(snapshot.read());
   return outputs;
 }
 
@@ -64,9 +65,9 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
 }
 
 std::vector<Trial> plan(Context& context) {
-  Sweep sweep(context);
-  if (context.effort == Effort::quick) return sweep.varied({1027, 4096});
-  return sweep.varied({1, 7, 64, 1027, 4096, 65537, 1 << 20, (1 << 22) + 3});
+  TrialPlanner planner(context);
+  if (context.effort == Effort::quick) return planner.varied({1027, 4096});
+  return planner.varied({1, 7, 64, 1027, 4096, 65537, 1 << 20, (1 << 22) + 3});
 }
 
 }  // namespace

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <bit>
 
-#include "contracts/pairings.hpp"
-#include "contracts/seeking.hpp"
+#include "contracts/checks/requirements.hpp"
+#include "contracts/planning/pairings.hpp"
+#include "contracts/planning/seeking.hpp"
+#include "contracts/planning/trial_planner.hpp"
 #include "contracts/statistics/sign_test.hpp"
-#include "contracts/sweep.hpp"
 #include "rngcheck/cuda.hpp"
 
 namespace rngcheck::contracts {
@@ -90,8 +91,8 @@ std::optional<Failure> check_counts(Context& context, const Trial& trial) {
   constexpr int64_t kStretch = kPiece * kPieces;
   require_room(context, trial);
   Rig rig(context.target, trial);
-  const Slot& slot = *rig.output_slots()[trial.output];
-  const int64_t size = slot.tensor().size();
+  const GuardedBuffer& buffer = *rig.output_buffers()[trial.output];
+  const int64_t size = buffer.tensor().size();
   std::vector<int64_t> starts = {0};
   for (int64_t start = int64_t{1} << 29; start + kStretch <= size; start *= 2)
     starts.push_back(start);
@@ -102,13 +103,13 @@ std::optional<Failure> check_counts(Context& context, const Trial& trial) {
     rig.run(*rig.start(seed), poison);
     std::vector<Array> read;
     read.reserve(starts.size());
-    for (const int64_t start : starts) read.push_back(slot.read({start, kStretch}));
+    for (const int64_t start : starts) read.push_back(buffer.read({start, kStretch}));
     return read;
   };
   const std::vector<Array> own = stretches(trial.seed, 0xA5);
   const std::vector<Array> other = stretches(~trial.seed, 0x5A);
   const char* const cause = "an element count or index passes through 32 bits";
-  const DType dtype = slot.tensor().dtype;
+  const DType dtype = buffer.tensor().dtype;
   for (size_t i = 0; i < starts.size(); ++i) {
     for (int64_t j = 0; j < kStretch; ++j) {
       if (own[i].bits(j) == repeated(0xA5, dtype) && other[i].bits(j) == repeated(0x5A, dtype) &&
@@ -144,7 +145,7 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   return check_offsets(context, trial);
 }
 
-void explain(Context& context, const Trial& trial, Failure& failure) {
+void elaborate(Context& context, const Trial& trial, Failure& failure) {
   if (trial.experiment.kind == "counts") return;
   const Edge edge = edge_of(context, trial);
   failure.picture =
@@ -152,11 +153,11 @@ void explain(Context& context, const Trial& trial, Failure& failure) {
 }
 
 std::vector<Trial> plan(Context& context) {
-  Sweep sweep(context);
+  TrialPlanner planner(context);
   std::vector<Trial> trials;
   const int output = context.info().observed.front().output;
   const auto add = [&](int64_t n, const char* kind, uint64_t bits) {
-    trials.push_back(sweep.plain(n, output));
+    trials.push_back(planner.plain(n, output));
     trials.back().experiment = {kind, bits};
   };
   const bool thorough = context.effort == Effort::thorough;
@@ -165,7 +166,7 @@ std::vector<Trial> plan(Context& context) {
   if (obstacle) {
     context.notes.insert(cat("no far offsets: ", *obstacle));
   } else {
-    const int64_t base = sweep.informative_size(output);
+    const int64_t base = planner.informative_size(output);
     // 2^34 words are 2^32 blocks of Philox.
     for (uint64_t bits = 31; bits <= (thorough ? 36 : 34); ++bits) {
       for (const char* kind : {"wraps", "straddles", "stalls", "stalls-within"})
@@ -197,7 +198,7 @@ Contract width_contract() {
           .require = require_random,
           .plan = plan,
           .check = check,
-          .explain = explain};
+          .elaborate = elaborate};
 }
 
 }  // namespace rngcheck::contracts

@@ -1,13 +1,12 @@
 #include "contracts/golden/case.hpp"
 
-#include <openssl/evp.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <set>
 
-#include "contracts/files.hpp"
+#include "contracts/support/files.hpp"
+#include "contracts/support/sha256.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -53,7 +52,7 @@ void set_result(GoldenCase& pinned, const std::string& key, const std::string& v
       pinned.outputs[output].sha256 = parse_hex(value, {kHashDigits}, key);
     }
   } else if (key == "from" && !value.empty()) {
-    pinned.source = value;
+    pinned.recorded_from = value;
   } else if (key == "offset_after") {
     pinned.offset_after = parse_unsigned(value, key);
   } else if (key == "within") {
@@ -68,16 +67,6 @@ void set_result(GoldenCase& pinned, const std::string& key, const std::string& v
 }  // namespace
 
 std::string GoldenCase::key() const { return cat(escape_word(subject), ' ', trial); }
-
-std::string sha256(std::span<const std::byte> bytes) {
-  std::array<unsigned char, kHashDigits / 2> hash{};
-  if (EVP_Digest(bytes.data(), bytes.size(), hash.data(), nullptr, EVP_sha256(), nullptr) != 1) {
-    throw std::runtime_error("OpenSSL cannot compute SHA-256");
-  }
-  std::string digits;
-  for (const unsigned char byte : hash) digits += to_hex(byte, 1);
-  return digits;
-}
 
 GoldenCase make_case(const std::string& subject, const Trial& trial, const Outcome& outcome) {
   GoldenCase pinned{.subject = subject, .trial = trial, .offset_after = outcome.offset_after};
@@ -95,7 +84,7 @@ GoldenCase make_case(const std::string& subject, const Trial& trial, const Outco
 
 std::string to_text(const GoldenCase& pinned) {
   std::string text = cat(pinned.key(), " ->");
-  if (!pinned.source.empty()) text += cat(" from=", pinned.source);
+  if (!pinned.recorded_from.empty()) text += cat(" from=", pinned.recorded_from);
   if (pinned.offset_after) text += cat(" offset_after=", *pinned.offset_after);
   for (size_t i = 0; i < pinned.outputs.size(); ++i) {
     const Digest& digest = pinned.outputs[i];
@@ -122,11 +111,12 @@ GoldenCase parse_case(const std::vector<std::string>& words) {
   }
   // A case that pins nothing would always pass.
   const auto is_lacking = [&](const Digest& digest) {
-    return digest.sha256.empty() && (digest.samples.empty() || pinned.source.empty());
+    return digest.sha256.empty() && (digest.samples.empty() || pinned.recorded_from.empty());
   };
   if (pinned.outputs.empty() || std::ranges::any_of(pinned.outputs, is_lacking))
     refuse("the case lacks a sha256");
-  if (pinned.within > 0 && (pinned.source.empty() || pinned.outputs.front().samples.empty())) {
+  if (pinned.within > 0 &&
+      (pinned.recorded_from.empty() || pinned.outputs.front().samples.empty())) {
     refuse("within is only for the samples of a case from upstream");
   }
   return pinned;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "contracts/rig.hpp"
+#include "contracts/model/subject.hpp"
 
 namespace rngcheck::contracts {
 
@@ -23,7 +23,7 @@ struct GoldenCase {
   std::string subject;
   Trial trial;
   /// Where it was recorded, if upstream. Such a case is never rewritten.
-  std::string source;
+  std::string recorded_from;
   std::optional<uint64_t> offset_after;
   std::vector<Digest> outputs;
   /// How far off the samples may be for having been published with few digits.
@@ -33,8 +33,6 @@ struct GoldenCase {
   std::string key() const;
   bool operator==(const GoldenCase&) const = default;
 };
-
-std::string sha256(std::span<const std::byte> bytes);
 
 GoldenCase make_case(const std::string& subject, const Trial& trial, const Outcome& outcome);
 

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "contracts/pulse.hpp"
-#include "contracts/sweep.hpp"
+#include "contracts/calling/heartbeat.hpp"
+#include "contracts/calling/rig.hpp"
+#include "contracts/planning/trial_planner.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -94,7 +95,7 @@ Recording record(const Subject& subject, const GoldenStore& store) {
     return true;
   };
   for (const GoldenCase& pinned : store.own_cases()) {
-    if (pinned.subject != subject.info.name || !pinned.source.empty() ||
+    if (pinned.subject != subject.info.name || !pinned.recorded_from.empty() ||
         !is_for_this_gpu(subject, pinned.trial))
       continue;
     if (!add(pinned.trial)) recording.obsolete.push_back(pinned);

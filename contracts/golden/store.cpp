@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "contracts/files.hpp"
+#include "contracts/support/files.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -38,9 +38,9 @@ std::vector<GoldenCase> read_cases(const fs::path& path, bool is_own) {
   for (size_t i = 1; i + 1 < lines.size(); ++i) {
     try {
       const GoldenCase& pinned = cases.emplace_back(parse_case(lines[i].words));
-      if (!is_own && pinned.source.empty())
+      if (!is_own && pinned.recorded_from.empty())
         refuse("only ", kOwnFile, " may hold cases without from=");
-      if (pinned.source.empty() && !keys.insert(pinned.key()).second)
+      if (pinned.recorded_from.empty() && !keys.insert(pinned.key()).second)
         refuse("this case is there twice");
     } catch (const InvalidArgument& error) {
       damaged(lines[i].number, error.what());
@@ -91,7 +91,7 @@ std::vector<const GoldenCase*> GoldenStore::find(const std::string& subject,
 
 void write_own_cases(const fs::path& folder, std::vector<GoldenCase> cases) {
   std::ranges::sort(cases, {}, [](const GoldenCase& pinned) {
-    return std::tuple(pinned.subject, pinned.trial.size(), pinned.key(), pinned.source);
+    return std::tuple(pinned.subject, pinned.trial.size(), pinned.key(), pinned.recorded_from);
   });
   std::string text = cat(kMagic, ' ', kFormatVersion, "\n# Written by `rngcheck golden update`.\n");
   for (const GoldenCase& pinned : cases) text += cat(pinned, '\n');

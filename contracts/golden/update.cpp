@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "contracts/files.hpp"
+#include "contracts/support/files.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -42,7 +42,7 @@ StoreChanges plan_update(const GoldenStore& store, const Recording& recording) {
 
   StoreChanges changes;
   for (const GoldenCase& old : store.own_cases()) {
-    const bool is_ours = old.source.empty();
+    const bool is_ours = old.recorded_from.empty();
     const auto replacement = is_ours ? fresh.extract(old.key()) : decltype(fresh)::node_type();
     if (is_ours && obsolete.contains(old.key())) {
       changes.removed.push_back(old);

@@ -52,11 +52,11 @@ void from_json(const json& from, GoldenCase& to) {
 void to_json(json& to, const Setting& from) { to = Trial{.shape = {0}, .setting = from}; }
 void from_json(const json& from, Setting& to) { to = from.get<Trial>().setting; }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, file, compiler_flags, library, expect, like, setting)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadSpec, file, compiler_flags, library, expect, like, setting)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, subject, contract, backend)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobOptions, effort, seed, alpha, seconds, threads, geometry,
                                    only)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, kind, source, store, timeout, job, options, saved_state)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, kind, spec, store, timeout, job, options, saved_state)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, choices, multiple, least, most)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shapes, axes, any_rank)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SubjectSummary, name, remark, shapes, flaws, jobs)

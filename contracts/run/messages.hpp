@@ -3,7 +3,7 @@
 
 #include "contracts/golden/standard_cases.hpp"
 #include "contracts/run/runner.hpp"
-#include "contracts/subjects/source.hpp"
+#include "contracts/subjects/loading.hpp"
 
 namespace rngcheck::contracts {
 
@@ -11,7 +11,7 @@ struct Query {
   enum class Kind { describe, check, evaluate, record };
 
   Kind kind = Kind::describe;
-  Source source;
+  LoadSpec spec;
   /// The golden store's folder; empty for none.
   std::string store;
   /// Seconds that a call of the subject may take.

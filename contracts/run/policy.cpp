@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "contracts/files.hpp"
+#include "contracts/checks/registry.hpp"
+#include "contracts/support/files.hpp"
 
 namespace rngcheck::contracts {
 namespace {

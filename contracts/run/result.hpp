@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "contracts/contract.hpp"
+#include "contracts/model/contract.hpp"
 
 namespace rngcheck::contracts {
 

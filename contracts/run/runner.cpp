@@ -4,11 +4,11 @@
 #include <atomic>
 #include <utility>
 
-#include "contracts/mix.hpp"
-#include "contracts/pulse.hpp"
+#include "contracts/calling/heartbeat.hpp"
 #include "contracts/run/shrink.hpp"
 #include "contracts/run/side_by_side.hpp"
-#include "contracts/stopwatch.hpp"
+#include "contracts/support/mix.hpp"
+#include "contracts/support/stopwatch.hpp"
 #include "rngcheck/cuda.hpp"
 
 namespace rngcheck::contracts {
@@ -139,7 +139,7 @@ class JobRun {
     result_.trial = trials[failures.begin()->first];
     result_.failure = failures.begin()->second;
     if (contract_.shrinks && !options_.only) shrink_failure();
-    explain_failure();
+    elaborate_failure();
   }
 
   std::optional<Failure> check(Context& context, const Trial& trial) const {
@@ -182,12 +182,12 @@ class JobRun {
     }
   }
 
-  void explain_failure() {
-    if (contract_.explain == nullptr || result_.failure->is_fault) return;
+  void elaborate_failure() {
+    if (contract_.elaborate == nullptr || result_.failure->is_fault) return;
     context_.alpha = kLenientAlpha;
     announce_trial(&*result_.trial);
     try {
-      contract_.explain(context_, *result_.trial, *result_.failure);
+      contract_.elaborate(context_, *result_.trial, *result_.failure);
     } catch (const NotCovered& reason) {
       context_.notes.insert(cat("not explained further: ", reason.what()));
     }

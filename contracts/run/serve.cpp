@@ -8,6 +8,8 @@
 #include <cmath>
 #include <csignal>
 
+#include "contracts/calling/rig.hpp"
+#include "contracts/checks/registry.hpp"
 #include "contracts/run/summary.hpp"
 #include "contracts/run/worker.hpp"
 #include "rngcheck/cuda.hpp"
@@ -22,7 +24,7 @@ class Server {
   Reply answer(const Query& query) {
     if (subjects_.empty()) {
       const InSubject loading(nullptr, 10);
-      subjects_ = load_subjects(query.source);
+      subjects_ = load_subjects(query.spec);
     }
     if (query.kind == Query::Kind::describe) return describe();
     const Target target{find_subject(query.job.subject), query.job.backend};
@@ -39,7 +41,7 @@ class Server {
                                const std::optional<Bytes>& saved) {
       // The peer has a watch of its own.
       const InSubject waiting(&trial, INFINITY);
-      Query asked{.kind = Query::Kind::evaluate, .source = query.source, .timeout = query.timeout};
+      Query asked{.kind = Query::Kind::evaluate, .spec = query.spec, .timeout = query.timeout};
       asked.job = {there.subject.info.name, "", there.backend};
       asked.options.only = trial;
       asked.saved_state = saved;
@@ -97,14 +99,14 @@ Reply answer_or_error(Server& server, const Query& query) {
 
 }  // namespace
 
-void serve(int pulse_segment) {
+void serve(int heartbeat_segment) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core_files{0, 0};
   setrlimit(RLIMIT_CORE, &no_core_files);
   setvbuf(stdout, nullptr, _IOLBF, 0);  // What a kernel prints before it crashes should arrive.
   checked(fcntl(kSocket, F_SETFD, FD_CLOEXEC), "a worker is started by rngcheck itself");
-  const std::shared_ptr<Pulse> pulse = attach_segment(pulse_segment);
-  attach_pulse(pulse.get());
+  const std::shared_ptr<Heartbeat> heartbeat = attach_segment(heartbeat_segment);
+  attach_heartbeat(heartbeat.get());
   Server server;
   while (const auto message = receive_message(kSocket)) {
     if (!send_message(kSocket, encode(answer_or_error(server, decode_query(*message))))) break;

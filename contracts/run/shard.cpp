@@ -3,6 +3,8 @@
 #include <map>
 #include <tuple>
 
+#include "contracts/checks/registry.hpp"
+
 namespace rngcheck::contracts {
 
 Shard parse_shard(std::string_view text) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "contracts/stopwatch.hpp"
+#include "contracts/support/stopwatch.hpp"
 
 namespace rngcheck::contracts {
 namespace {

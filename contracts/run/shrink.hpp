@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "contracts/shapes.hpp"
+#include "contracts/model/shapes.hpp"
 
 namespace rngcheck::contracts {
 

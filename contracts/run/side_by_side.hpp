@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "contracts/trial.hpp"
+#include "contracts/model/trial.hpp"
 
 namespace rngcheck::contracts {
 

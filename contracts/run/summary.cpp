@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "contracts/checks/registry.hpp"
+
 namespace rngcheck::contracts {
 
 SubjectSummary summarize(const Subject& subject) {

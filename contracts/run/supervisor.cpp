@@ -5,9 +5,10 @@
 #include <mutex>
 #include <numeric>
 
+#include "contracts/checks/registry.hpp"
 #include "contracts/run/shrink.hpp"
 #include "contracts/run/token.hpp"
-#include "contracts/stopwatch.hpp"
+#include "contracts/support/stopwatch.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -25,14 +26,14 @@ Failure failure_of(const WorkerLost& loss) {
 
 }  // namespace
 
-Supervisor::Supervisor(Source source, RunOptions options)
-    : source_(std::move(source)), options_(std::move(options)), first_worker_(options_.program) {
+Supervisor::Supervisor(LoadSpec spec, RunOptions options)
+    : spec_(std::move(spec)), options_(std::move(options)), first_worker_(options_.program) {
   try {
     described_ = first_worker_.ask(query(Query::Kind::describe, {}));
   } catch (const WorkerLost& loss) {
-    if (source_.is_builtin())
+    if (spec_.is_builtin())
       throw std::runtime_error(cat("the worker did not start: ", loss.what()));
-    throw SubjectFault(cat(source_.file, " failed while it was loaded: ", loss.what()));
+    throw SubjectFault(cat(spec_.file, " failed while it was loaded: ", loss.what()));
   }
 }
 
@@ -41,7 +42,7 @@ Query Supervisor::query(Query::Kind kind, const Job& job) const {
   const double timeout = has_hung_
                              ? std::min(options_.timeout, std::max(options_.timeout / 10, 1.0))
                              : options_.timeout;
-  return {kind, source_, options_.store, timeout, job, options_.job};
+  return {kind, spec_, options_.store, timeout, job, options_.job};
 }
 
 void Supervisor::spread(size_t count, const std::function<void(Worker&, size_t)>& work) {
@@ -103,7 +104,7 @@ Result Supervisor::run_one(Worker& worker, const Query& asked) {
   result.seconds = watch.seconds();
   if (result.trial)
     result.token =
-        make_token({source_, options_.store, result.job, options_.job.effort, *result.trial});
+        make_token({spec_, options_.store, result.job, options_.job.effort, *result.trial});
   // A kernel that reported an error may have left one behind in its CUDA runtime.
   if (result.failure &&
       (result.failure->is_fault || find_contract(asked.job.contract).scope == Scope::gpu))

@@ -25,7 +25,7 @@ struct RunOptions {
 class Supervisor {
  public:
   /// Loads the source in a worker, and refuses it if the worker does.
-  Supervisor(Source source, RunOptions options);
+  Supervisor(LoadSpec spec, RunOptions options);
 
   const std::vector<SubjectSummary>& subjects() const { return described_.subjects; }
   const std::string& gpu() const { return described_.gpu; }
@@ -42,7 +42,7 @@ class Supervisor {
   /// Calls `work` with each index once, on as many workers as the options allow.
   void spread(size_t count, const std::function<void(Worker&, size_t)>& work);
 
-  Source source_;
+  LoadSpec spec_;
   RunOptions options_;
   Worker first_worker_;
   Reply described_;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "contracts/files.hpp"
-#include "contracts/golden/case.hpp"
+#include "contracts/checks/registry.hpp"
+#include "contracts/support/files.hpp"
+#include "contracts/support/sha256.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -36,11 +37,11 @@ std::string make_token(const Replay& replay) {
     if (!value.empty()) fields.push_back(cat(key, '=', value));
   };
   add("effort", replay.effort == Effort::standard ? "" : to_text(replay.effort));
-  add("file", absolute(replay.source.file));
-  for (const std::string& flag : replay.source.compiler_flags) add("flag", flag);
-  if (!replay.source.compiler_flags.empty()) add("in", std::filesystem::current_path().string());
-  add("expect", replay.source.expect);
-  add("like", replay.source.like);
+  add("file", absolute(replay.spec.file));
+  for (const std::string& flag : replay.spec.compiler_flags) add("flag", flag);
+  if (!replay.spec.compiler_flags.empty()) add("in", std::filesystem::current_path().string());
+  add("expect", replay.spec.expect);
+  add("like", replay.spec.like);
   if (job.contract == "golden") add("store", absolute(replay.store));
   std::ranges::transform(fields, fields.begin(), escape_word);
   const std::string body = join(fields, ",");
@@ -62,9 +63,9 @@ Replay parse_token(std::string_view token) {
   std::ranges::transform(fields, fields.begin(), unescape_word);
 
   Replay replay{.job = {fields[1], find_contract(fields[2]).name, parse_backend(fields[3])}};
-  const std::map<std::string, std::string*> texts = {{"file", &replay.source.file},
-                                                     {"expect", &replay.source.expect},
-                                                     {"like", &replay.source.like},
+  const std::map<std::string, std::string*> texts = {{"file", &replay.spec.file},
+                                                     {"expect", &replay.spec.expect},
+                                                     {"like", &replay.spec.like},
                                                      {"store", &replay.store},
                                                      {"in", &replay.folder}};
   std::vector<std::string> trial_fields;
@@ -73,7 +74,7 @@ Replay parse_token(std::string_view token) {
     if (texts.contains(key)) {
       *texts.at(key) = value;
     } else if (key == "flag") {
-      replay.source.compiler_flags.push_back(value);
+      replay.spec.compiler_flags.push_back(value);
     } else if (key == "effort") {
       replay.effort = parse_effort(value);
     } else {
@@ -81,7 +82,7 @@ Replay parse_token(std::string_view token) {
     }
   }
   replay.trial = parse_trial(trial_fields);
-  replay.source.setting = replay.trial.setting;
+  replay.spec.setting = replay.trial.setting;
   return replay;
 }
 

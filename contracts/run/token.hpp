@@ -1,13 +1,13 @@
 #pragma once
 
 #include "contracts/run/result.hpp"
-#include "contracts/subjects/source.hpp"
+#include "contracts/subjects/loading.hpp"
 
 namespace rngcheck::contracts {
 
 /// All that it takes to see one failure again.
 struct Replay {
-  Source source;
+  LoadSpec spec;
   std::string store;
   Job job;
   Effort effort = Effort::standard;

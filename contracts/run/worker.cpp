@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "contracts/stopwatch.hpp"
+#include "contracts/support/stopwatch.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -17,10 +17,10 @@ constexpr size_t kOutputKept = 600;
 
 std::string this_program() { return std::filesystem::read_symlink("/proc/self/exe").string(); }
 
-std::shared_ptr<Pulse> attach_segment(int segment) {
+std::shared_ptr<Heartbeat> attach_segment(int segment) {
   void* const memory = shmat(segment, nullptr, 0);
   checked(reinterpret_cast<intptr_t>(memory) == -1 ? -1 : 0, "shmat");
-  return {static_cast<Pulse*>(memory), shmdt};
+  return {static_cast<Heartbeat*>(memory), shmdt};
 }
 
 void Worker::start() {
@@ -30,8 +30,8 @@ void Worker::start() {
   const Descriptor their_end(ends[1]);
   // Not a mapped file, which a full disk or a limit on file size would refuse. Linux keeps a
   // removed segment, and lets others attach it, for as long as anyone has it attached.
-  const int segment = checked(shmget(IPC_PRIVATE, sizeof(Pulse), 0600), "shmget");
-  pulse_ = attach_segment(segment);
+  const int segment = checked(shmget(IPC_PRIVATE, sizeof(Heartbeat), 0600), "shmget");
+  heartbeat_ = attach_segment(segment);
   shmctl(segment, IPC_RMID, nullptr);
   // Several workers share the cores, so idle OpenMP threads must not spin. Huge pages spare the
   // statistics most of their page faults and TLB misses.
@@ -47,7 +47,7 @@ void Worker::lose(std::string what, bool hung) {
   printed.erase(printed.find_last_not_of("\n ") + 1);
   if (!printed.empty()) what += cat("; it last printed: ", printed);
   stop();
-  throw WorkerLost(what, *pulse_, hung);
+  throw WorkerLost(what, *heartbeat_, hung);
 }
 
 void Worker::lose_to_exit() {
@@ -55,22 +55,23 @@ void Worker::lose_to_exit() {
   std::optional<std::string> ending;
   while (!(ending = child_->ending()) && watch.seconds() < kOwnWorkSeconds) child_->wait_for(-1);
   lose(cat("its process ended with ", ending.value_or("a closed connection"),
-           pulse_->calls_in_flight > 0 ? "" : " between calls"));
+           heartbeat_->calls_in_flight > 0 ? "" : " between calls"));
 }
 
 void Worker::wait_for_reply(double timeout) {
-  uint64_t beats = pulse_->beats;
+  uint64_t beats = heartbeat_->beats;
   Stopwatch since_beat;
   while (!child_->wait_for(socket_.get())) {
     // A process that it forked may hold the socket open.
     if (child_->ending()) lose_to_exit();
-    if (const uint64_t now = pulse_->beats; now != beats) {
+    if (const uint64_t now = heartbeat_->beats; now != beats) {
       beats = now;
       since_beat = {};
     }
     const double allowed =
-        timeout + (pulse_->calls_in_flight > 0 ? pulse_->extra_seconds.load() : kOwnWorkSeconds);
-    if (since_beat.seconds() > allowed && pulse_->beats == beats) {
+        timeout +
+        (heartbeat_->calls_in_flight > 0 ? heartbeat_->extra_seconds.load() : kOwnWorkSeconds);
+    if (since_beat.seconds() > allowed && heartbeat_->beats == beats) {
       lose(cat("it hung: no return in ", rounded(timeout), " s (--timeout)"), true);
     }
   }

@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "contracts/pulse.hpp"
+#include "contracts/calling/heartbeat.hpp"
 #include "contracts/run/messages.hpp"
-#include "contracts/run/process.hpp"
+#include "contracts/support/process.hpp"
 
 namespace rngcheck::contracts {
 
@@ -13,15 +13,15 @@ namespace rngcheck::contracts {
 inline constexpr const char* kWorkerArgument = "--worker";
 
 /// A worker's whole life. It answers queries until its supervisor goes away.
-[[noreturn]] void serve(int pulse_segment);
+[[noreturn]] void serve(int heartbeat_segment);
 
 /// The worker crashed or hung, or lost its CUDA context.
 class WorkerLost : public SubjectFault {
  public:
-  WorkerLost(const std::string& what, const Pulse& pulse, bool was_hung)
+  WorkerLost(const std::string& what, const Heartbeat& heartbeat, bool was_hung)
       : SubjectFault(what),
-        trial(Pulse::read(pulse.trial)),
-        call(Pulse::read(pulse.call)),
+        trial(Heartbeat::read(heartbeat.trial)),
+        call(Heartbeat::read(heartbeat.call)),
         hung(was_hung) {}
 
   std::optional<Trial> trial;
@@ -49,13 +49,13 @@ class Worker {
   std::string program_;
   bool own_group_;
   Descriptor socket_;
-  std::shared_ptr<Pulse> pulse_;
+  std::shared_ptr<Heartbeat> heartbeat_;
   std::unique_ptr<Child> child_;
 };
 
 std::string this_program();
 
-/// The pulse in a segment of System V shared memory.
-std::shared_ptr<Pulse> attach_segment(int segment);
+/// The heartbeat in a segment of System V shared memory.
+std::shared_ptr<Heartbeat> attach_segment(int segment);
 
 }  // namespace rngcheck::contracts

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "contracts/contract.hpp"
+#include "contracts/model/contract.hpp"
 
 namespace rngcheck::contracts {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "contracts/mix.hpp"
+#include "contracts/support/mix.hpp"
 
 namespace rngcheck::contracts {
 namespace {

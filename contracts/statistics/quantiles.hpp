@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "contracts/subject.hpp"
+#include "contracts/model/subject.hpp"
 
 namespace rngcheck::contracts {
 

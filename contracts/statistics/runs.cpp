@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "contracts/mix.hpp"
+#include "contracts/support/mix.hpp"
 
 namespace rngcheck::contracts {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "contracts/mix.hpp"
 #include "contracts/statistics/values.hpp"
+#include "contracts/support/mix.hpp"
 
 namespace rngcheck::contracts {
 namespace {

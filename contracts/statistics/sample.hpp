@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "contracts/array.hpp"
+#include "contracts/model/array.hpp"
 
 namespace rngcheck::contracts {
 

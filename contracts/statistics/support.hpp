@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "contracts/subject.hpp"
+#include "contracts/model/subject.hpp"
 
 namespace rngcheck::contracts {
 

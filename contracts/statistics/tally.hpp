@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "contracts/contract.hpp"
+#include "contracts/model/contract.hpp"
 #include "contracts/statistics/fit.hpp"
 #include "contracts/statistics/quantiles.hpp"
 

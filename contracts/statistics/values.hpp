@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "contracts/array.hpp"
+#include "contracts/model/array.hpp"
 
 namespace rngcheck::contracts {
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "contracts/run/process.hpp"
+#include "contracts/support/process.hpp"
 #include "subject_header.hpp"
 
 namespace rngcheck::contracts {
@@ -66,15 +66,15 @@ bool is_kernel_file(std::string_view name) {
   return std::ranges::any_of(kEndings, [&](const char* ending) { return name.ends_with(ending); });
 }
 
-void build_library(Source& source, const TemporaryFolder& folder) {
-  if (!is_kernel_file(source.file))
-    refuse(source.file, " is no kernel: its name must end in .cu, .cpp, .c or .so");
-  read_file(source.file);  // For the reason, if it cannot be read.
-  const fs::path file = fs::absolute(source.file);
+void build_library(LoadSpec& spec, const TemporaryFolder& folder) {
+  if (!is_kernel_file(spec.file))
+    refuse(spec.file, " is no kernel: its name must end in .cu, .cpp, .c or .so");
+  read_file(spec.file);  // For the reason, if it cannot be read.
+  const fs::path file = fs::absolute(spec.file);
   if (file.extension() == ".so") {
-    if (!source.compiler_flags.empty())
-      refuse(source.file, " is already built, so it takes no compiler flags");
-    source.library = file.string();
+    if (!spec.compiler_flags.empty())
+      refuse(spec.file, " is already built, so it takes no compiler flags");
+    spec.library = file.string();
     return;
   }
 
@@ -84,7 +84,7 @@ void build_library(Source& source, const TemporaryFolder& folder) {
 
   const bool is_cuda = file.extension() == ".cu";
   Command command =
-      is_cuda ? nvcc_command(source.compiler_flags) : host_command(file.extension() == ".c");
+      is_cuda ? nvcc_command(spec.compiler_flags) : host_command(file.extension() == ".c");
   // nvcc hands paths to a shell, so it sees the user's only through links with plain names.
   const fs::path linked_file = folder.path() / "kernel.cu";
   const fs::path linked_folder = folder.path() / "beside";
@@ -93,18 +93,18 @@ void build_library(Source& source, const TemporaryFolder& folder) {
     fs::create_directory_symlink(file.parent_path(), linked_folder);
     command.push_back(cat("-I", linked_folder.string()));
   }
-  source.library = (folder.path() / "kernel.so").string();
+  spec.library = (folder.path() / "kernel.so").string();
   command.insert(command.end(), {cat("-I", headers.string()),
-                                 (is_cuda ? linked_file : file).string(), "-o", source.library});
-  command.insert(command.end(), source.compiler_flags.begin(), source.compiler_flags.end());
+                                 (is_cuda ? linked_file : file).string(), "-o", spec.library});
+  command.insert(command.end(), spec.compiler_flags.begin(), spec.compiler_flags.end());
   command.emplace_back("-lm");
 
   Finished compiled = run_program(command, {cat("TMPDIR=", folder.path().string())});
   if (compiled.succeeded) return;
-  boost::replace_all(compiled.output, linked_file.string(), source.file);
+  boost::replace_all(compiled.output, linked_file.string(), spec.file);
   boost::replace_all(compiled.output, linked_folder.string(), file.parent_path().string());
   compiled.output.erase(compiled.output.find_last_not_of('\n') + 1);
-  refuse(source.file, " does not compile; fix it, or give compiler flags after --\n",
+  refuse(spec.file, " does not compile; fix it, or give compiler flags after --\n",
          compiled.output);
 }
 

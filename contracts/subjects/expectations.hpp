@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "contracts/subject.hpp"
+#include "contracts/model/subject.hpp"
 
 namespace rngcheck::contracts {
 

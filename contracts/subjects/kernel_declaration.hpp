@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "contracts/subject.hpp"
+#include "contracts/model/subject.hpp"
 #include "rngcheck/subject.h"
 
 namespace rngcheck::contracts {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "contracts/subject.hpp"
+#include "contracts/model/subject.hpp"
 #include "rngcheck/cuda.hpp"
 #include "rngcheck/subject.h"
 

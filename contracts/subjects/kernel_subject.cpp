@@ -175,12 +175,12 @@ class KernelSubject final : public Subject {
 
 /// `--expect` is for the first output that is observed.
 std::vector<std::string> read_expects(const KernelDeclaration& declared, const SubjectInfo& info,
-                                      const Source& source) {
+                                      const LoadSpec& spec) {
   std::vector<std::string> expects;
   expects.reserve(declared.outputs.size());
   for (const rngcheck_operand& output : declared.outputs)
     expects.emplace_back(output.expect != nullptr ? output.expect : "");
-  if (!source.expect.empty()) expects[info.observed.front().output] = source.expect;
+  if (!spec.expect.empty()) expects[info.observed.front().output] = spec.expect;
   for (size_t i = 0; i < expects.size(); ++i) {
     if (expects[i] != kCategorical) {
       const bool is_bits =
@@ -197,24 +197,24 @@ std::vector<std::string> read_expects(const KernelDeclaration& declared, const S
 }  // namespace
 
 std::shared_ptr<const Subject> make_kernel_subject(KernelDeclaration declared,
-                                                   const Source& source) {
+                                                   const LoadSpec& spec) {
   const std::string name = declared.name;
   try {
     SubjectInfo info = declared.info();
-    std::vector<std::string> expects = read_expects(declared, info, source);
+    std::vector<std::string> expects = read_expects(declared, info, spec);
     Setting& setting = info.settings.front();
     std::optional<Model> model;
-    if (!source.like.empty()) {
-      model = find_model(source.like, dtype_of(declared.outputs.front().dtype), declared.on_gpu(),
-                         source.setting, expects.front());
+    if (!spec.like.empty()) {
+      model = find_model(spec.like, dtype_of(declared.outputs.front().dtype), declared.on_gpu(),
+                         spec.setting, expects.front());
       if (info.has_offset && !model->subject->info.has_offset) {
-        refuse(source.like,
+        refuse(spec.like,
                " has no offset, so a kernel like it needs a `state` of its own: see "
                "rngcheck/subject.h");
       }
       setting = model->setting;
       if (const std::string& remark = model->subject->info.remark; !remark.empty()) {
-        info.remark = cat(source.like, " is ", remark);
+        info.remark = cat(spec.like, " is ", remark);
       }
     }
     if (info.bound_to_gpu && !setting.geometry && cuda::device_count() > 0)

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "contracts/subjects/kernel_declaration.hpp"
-#include "contracts/subjects/source.hpp"
+#include "contracts/subjects/loading.hpp"
 
 namespace rngcheck::contracts {
 
-/// A user's kernel, with what `source` adds to its declaration.
+/// A user's kernel, with what `spec` adds to its declaration.
 std::shared_ptr<const Subject> make_kernel_subject(KernelDeclaration declared,
-                                                   const Source& source);
+                                                   const LoadSpec& spec);
 
 }  // namespace rngcheck::contracts

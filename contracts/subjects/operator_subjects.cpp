@@ -5,7 +5,7 @@
 #include <cstring>
 #include <map>
 
-#include "contracts/mix.hpp"
+#include "contracts/support/mix.hpp"
 #include "rngcheck/cuda.hpp"
 #include "rngcheck/multiplex.hpp"
 #include "rngcheck/sequence_erase.hpp"

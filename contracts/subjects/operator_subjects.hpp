@@ -1,6 +1,6 @@
 #pragma once
 
-#include "contracts/subject.hpp"
+#include "contracts/model/subject.hpp"
 
 namespace rngcheck::contracts {
 

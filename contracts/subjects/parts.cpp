@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "contracts/slot.hpp"
+#include "contracts/calling/guarded_buffer.hpp"
 
 namespace rngcheck::contracts {
 
@@ -17,8 +17,8 @@ void stream_part(ProfileGenerator& generator, const Request& request, Part wante
       std::min(request.n, (end + kPartMultiple - 1) / kPartMultiple * kPartMultiple);
 
   const Operand chunk{"out", request.dtype, {std::min(kChunk, aligned_end - aligned_first)}};
-  Slot out(chunk, {}, backend, execution.stream);
-  std::optional<Slot> input;
+  GuardedBuffer out(chunk, {}, backend, execution.stream);
+  std::optional<GuardedBuffer> input;
   if (generator.profile().op(request.op, request.dtype).takes_input()) {
     Array ones(chunk);
     const uint64_t one = bits_of(request.dtype, 1);
@@ -30,8 +30,8 @@ void stream_part(ProfileGenerator& generator, const Request& request, Part wante
   const int width = size_of(request.dtype);
   for (int64_t first = aligned_first; first < end; first += kChunk) {
     const int64_t count = std::min(kChunk, aligned_end - first);
-    const auto head = [&](const Slot& slot) {
-      return Tensor::flat(slot.tensor().data, request.dtype, count, slot.tensor().device);
+    const auto head = [&](const GuardedBuffer& buffer) {
+      return Tensor::flat(buffer.tensor().data, request.dtype, count, buffer.tensor().device);
     };
     Operands operands{.out = head(out)};
     if (input) operands.input = head(*input);

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "contracts/array.hpp"
+#include "contracts/model/array.hpp"
 #include "rngcheck/profile.hpp"
 
 namespace rngcheck::contracts {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "contracts/slot.hpp"
+#include "contracts/calling/guarded_buffer.hpp"
 #include "contracts/subjects/parts.hpp"
 #include "rngcheck/text.hpp"
 

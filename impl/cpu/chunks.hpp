@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "impl/cpu/portable_simd.hpp"
-#include "impl/cpu/strides.hpp"
+#include "impl/shared/strides.hpp"
 
 namespace rngcheck::cpu {
 

@@ -1,9 +1,9 @@
 // Work is split by bytes, not by rows, so that one huge row uses every thread.
 #include <cstring>
 
-#include "impl/core/multiplex_backends.hpp"
-#include "impl/cpu/integer_list.hpp"
+#include "impl/base/multiplex_backends.hpp"
 #include "impl/cpu/parallel_chunks.hpp"
+#include "impl/shared/integer_list.hpp"
 
 namespace rngcheck::cpu {
 namespace {

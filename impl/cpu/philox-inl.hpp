@@ -8,7 +8,7 @@
 
 #include <hwy/highway.h>
 
-#include "impl/core/engine_constants.hpp"
+#include "impl/base/engine_constants.hpp"
 #include "rngcheck/generator.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -1,6 +1,6 @@
 #include "impl/cpu/portable.hpp"
 
-#include "impl/core/float_environment.hpp"
+#include "impl/base/float_environment.hpp"
 #include "impl/cpu/chunks.hpp"
 #include "impl/cpu/parallel_chunks.hpp"
 #include "rngcheck/text.hpp"

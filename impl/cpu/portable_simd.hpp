@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "impl/cpu/portable_plan.hpp"
+#include "impl/shared/portable_plan.hpp"
 #include "rngcheck/generator.hpp"
 
 namespace rngcheck::cpu {

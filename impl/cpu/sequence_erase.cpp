@@ -3,10 +3,10 @@
 #include <numeric>
 #include <vector>
 
-#include "impl/core/sequence_erase_backends.hpp"
-#include "impl/cpu/integer_list.hpp"
+#include "impl/base/sequence_erase_backends.hpp"
 #include "impl/cpu/parallel_chunks.hpp"
-#include "impl/cpu/token_set.hpp"
+#include "impl/shared/integer_list.hpp"
+#include "impl/shared/token_set.hpp"
 
 namespace rngcheck::cpu {
 namespace {

@@ -3,8 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "impl/core/curand_constants.hpp"
-#include "impl/core/mtgp32_parameters.hpp"
+#include "impl/base/curand_constants.hpp"
+#include "impl/base/mtgp32_parameters.hpp"
 #include "impl/cuda/curand_output.cuh"
 #include "impl/cuda/setup.hpp"
 

@@ -3,11 +3,11 @@
 
 #include <type_traits>
 
-#include "impl/cpu/strides.hpp"
+#include "impl/base/curand_backends.hpp"
 #include "impl/cuda/curand_transforms.cuh"
 #include "impl/cuda/grid_loop.cuh"
 #include "impl/cuda/status.hpp"
-#include "impl/profiles/curand_backends.hpp"
+#include "impl/shared/strides.hpp"
 
 namespace rngcheck::cuda {
 

@@ -1,4 +1,4 @@
-#include "impl/core/curand_constants.hpp"
+#include "impl/base/curand_constants.hpp"
 #include "impl/cuda/curand_output.cuh"
 #include "impl/cuda/philox.cuh"
 

@@ -3,8 +3,8 @@
 // jumps from there to its column.
 #include <bit>
 
-#include "impl/cpu/xorwow_jump.hpp"
 #include "impl/cuda/curand_output.cuh"
+#include "impl/shared/xorwow_jump.hpp"
 
 namespace rngcheck::cuda {
 namespace {

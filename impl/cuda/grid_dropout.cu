@@ -1,4 +1,4 @@
-#include "impl/core/float_environment.hpp"
+#include "impl/base/float_environment.hpp"
 #include "impl/cuda/grid.hpp"
 #include "impl/cuda/grid_lanes.cuh"
 #include "impl/cuda/grid_layouts.cuh"

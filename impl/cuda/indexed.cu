@@ -3,7 +3,7 @@
 #include <limits>
 #include <numbers>
 
-#include "impl/core/float_environment.hpp"
+#include "impl/base/float_environment.hpp"
 #include "impl/cuda/minstd.cuh"
 #include "impl/cuda/philox.cuh"
 #include "impl/cuda/portable_kernel.cuh"

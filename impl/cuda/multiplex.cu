@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <vector>
 
-#include "impl/core/multiplex_backends.hpp"
-#include "impl/cpu/divider.hpp"
-#include "impl/cpu/integer_list.hpp"
+#include "impl/base/multiplex_backends.hpp"
 #include "impl/cuda/fault_log.cuh"
 #include "impl/cuda/grid_loop.cuh"
 #include "impl/cuda/setup.hpp"
+#include "impl/shared/divider.hpp"
+#include "impl/shared/integer_list.hpp"
 
 namespace rngcheck::cuda {
 namespace {

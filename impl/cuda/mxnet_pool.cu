@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cstring>
 
-#include "impl/cpu/strides.hpp"
 #include "impl/cuda/curand_transforms.cuh"
 #include "impl/cuda/elements.cuh"
 #include "impl/cuda/mxnet_pool.hpp"
 #include "impl/cuda/philox.cuh"
 #include "impl/cuda/status.hpp"
+#include "impl/shared/strides.hpp"
 
 namespace rngcheck::cuda {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "impl/core/mxnet_pool.hpp"
+#include "impl/base/mxnet_pool.hpp"
 #include "rngcheck/tensor.hpp"
 
 namespace rngcheck::cuda {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "impl/cpu/portable_plan.hpp"
+#include "impl/shared/portable_plan.hpp"
 #include "rngcheck/generator.hpp"
 
 namespace rngcheck::cuda {

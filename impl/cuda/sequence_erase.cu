@@ -4,12 +4,12 @@
 #include <cub/agent/single_pass_scan_operators.cuh>
 #include <cub/block/block_scan.cuh>
 
-#include "impl/core/sequence_erase_backends.hpp"
-#include "impl/cpu/offset_rule.hpp"
-#include "impl/cpu/token_set.hpp"
+#include "impl/base/sequence_erase_backends.hpp"
 #include "impl/cuda/fault_log.cuh"
 #include "impl/cuda/grid_loop.cuh"
 #include "impl/cuda/setup.hpp"
+#include "impl/shared/offset_rule.hpp"
+#include "impl/shared/token_set.hpp"
 
 namespace rngcheck::cuda {
 namespace {

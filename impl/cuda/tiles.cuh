@@ -10,9 +10,9 @@
 #include <cstring>
 #include <tuple>
 
-#include "impl/cpu/strides.hpp"
 #include "impl/cuda/elements.cuh"
 #include "impl/cuda/status.hpp"
+#include "impl/shared/strides.hpp"
 
 namespace rngcheck::cuda {
 

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <random>
 
-#include "impl/cpu/strides.hpp"
 #include "impl/cuda/elements.cuh"
 #include "impl/cuda/status.hpp"
 #include "impl/cuda/twister.hpp"
+#include "impl/shared/strides.hpp"
 
 namespace rngcheck::cuda {
 namespace {

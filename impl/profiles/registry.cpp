@@ -1,10 +1,4 @@
-#include "impl/profiles/counter/profiles.hpp"
-#include "impl/profiles/curand.hpp"
-#include "impl/profiles/mxnet.hpp"
-#include "impl/profiles/paddle_cpu.hpp"
-#include "impl/profiles/portable.hpp"
-#include "impl/profiles/torch_cpu.hpp"
-#include "rngcheck/profile.hpp"
+#include "impl/profiles/profiles.hpp"
 
 namespace rngcheck {
 

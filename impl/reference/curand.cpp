@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "impl/core/float_environment.hpp"
-#include "impl/profiles/curand_backends.hpp"
+#include "impl/base/curand_backends.hpp"
+#include "impl/base/float_environment.hpp"
 #include "impl/reference/curand_transforms.hpp"
 #include "impl/reference/elements.hpp"
 #include "impl/reference/mtgp32.hpp"

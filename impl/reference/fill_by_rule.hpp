@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "impl/core/float_environment.hpp"
+#include "impl/base/float_environment.hpp"
 #include "impl/reference/elements.hpp"
 
 namespace rngcheck::reference {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "impl/core/float_environment.hpp"
+#include "impl/base/float_environment.hpp"
 #include "impl/reference/cuda_maths.hpp"
 #include "impl/reference/curand_transforms.hpp"
 #include "impl/reference/elements.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "impl/core/grid_spec.hpp"
+#include "impl/base/grid_spec.hpp"
 #include "rngcheck/profile.hpp"
 
 namespace rngcheck::reference {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "impl/core/indexed_spec.hpp"
+#include "impl/base/indexed_spec.hpp"
 #include "rngcheck/tensor.hpp"
 
 namespace rngcheck::reference {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "impl/core/engine_constants.hpp"
+#include "impl/base/engine_constants.hpp"
 
 namespace rngcheck::reference {
 

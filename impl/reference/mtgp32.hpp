@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "impl/core/curand_constants.hpp"
-#include "impl/core/mtgp32_parameters.hpp"
+#include "impl/base/curand_constants.hpp"
+#include "impl/base/mtgp32_parameters.hpp"
 
 namespace rngcheck::reference {
 

@@ -1,4 +1,4 @@
-#include "impl/core/multiplex_backends.hpp"
+#include "impl/base/multiplex_backends.hpp"
 #include "impl/reference/elements.hpp"
 
 namespace rngcheck::reference {

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "impl/core/engine_constants.hpp"
+#include "impl/base/engine_constants.hpp"
 
 namespace rngcheck::reference {
 

@@ -8,7 +8,7 @@
 #include <limits>
 #include <numbers>
 
-#include "impl/core/portable_constants.hpp"
+#include "impl/base/portable_constants.hpp"
 
 namespace rngcheck::reference {
 

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "impl/core/sequence_erase_backends.hpp"
+#include "impl/base/sequence_erase_backends.hpp"
 #include "impl/reference/elements.hpp"
 
 namespace rngcheck::reference {

@@ -1,4 +1,5 @@
-// The coefficients of the GPU's special function unit. Written by tools/gpu_models/fit.py.
+// The coefficients of the GPU's special function unit.
+// Written by tools/maintenance/gpu_models/fit.py.
 #pragma once
 
 #include <array>

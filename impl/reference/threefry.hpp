@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "impl/core/engine_constants.hpp"
+#include "impl/base/engine_constants.hpp"
 
 namespace rngcheck::reference {
 

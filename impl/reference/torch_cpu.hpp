@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "impl/core/grid_spec.hpp"
+#include "impl/base/grid_spec.hpp"
 #include "impl/reference/mersenne_twister.hpp"
 #include "impl/reference/sampler.hpp"
 #include "rngcheck/law.hpp"

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "impl/core/curand_constants.hpp"
+#include "impl/base/curand_constants.hpp"
 
 namespace rngcheck::reference {
 namespace {

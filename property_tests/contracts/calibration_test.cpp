@@ -36,12 +36,12 @@ double most_rejections(int runs, double level) {
   return quantile(complement(boost::math::binomial(runs, level), 1e-6));
 }
 
-struct Source {
+struct Marginal {
   const char* name;
   double (*draw)(Random&, int64_t index);
 };
 
-constexpr std::array<Source, 5> kSources = {{
+constexpr std::array<Marginal, 5> kMarginals = {{
     {"uniform", [](Random& random, int64_t) { return unit(random); }},
     {"mask", [](Random& random, int64_t) { return unit(random) < 0.5 ? 1.0 : 0.0; }},
     {"sparse_mask", [](Random& random, int64_t) { return unit(random) < 0.01 ? 1.0 : 0.0; }},
@@ -52,7 +52,7 @@ constexpr std::array<Source, 5> kSources = {{
      }},
 }};
 
-class SignTestOf : public ::testing::TestWithParam<Source> {};
+class SignTestOf : public ::testing::TestWithParam<Marginal> {};
 
 TEST_P(SignTestOf, EachStatisticRejectsNoMoreOftenThanItsLevel) {
   constexpr int64_t kSize = 196;
@@ -92,8 +92,8 @@ TEST_P(SignTestOf, EachStatisticRejectsNoMoreOftenThanItsLevel) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Calibration, SignTestOf, ::testing::ValuesIn(kSources),
-                         [](const auto& source) { return source.param.name; });
+INSTANTIATE_TEST_SUITE_P(Calibration, SignTestOf, ::testing::ValuesIn(kMarginals),
+                         [](const auto& marginal) { return marginal.param.name; });
 
 TEST(Calibration, TheSignTestIsTightForAFairCoinAndConvictsABiasedOne) {
   constexpr int kRuns = 200'000;

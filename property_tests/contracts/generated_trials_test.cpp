@@ -1,9 +1,10 @@
 // The contracts' own checks, on trials that RapidCheck makes and shrinks.
 #include <algorithm>
 
+#include "contracts/checks/registry.hpp"
+#include "contracts/planning/trial_planner.hpp"
 #include "contracts/run/runner.hpp"
 #include "contracts/subjects/builtin.hpp"
-#include "contracts/sweep.hpp"
 #include "property_tests/support/property.hpp"
 
 namespace rngcheck::contracts {

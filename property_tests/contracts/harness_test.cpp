@@ -1,11 +1,11 @@
 #include <cmath>
 #include <cstring>
 
-#include "contracts/extreme_seeds.hpp"
-#include "contracts/files.hpp"
 #include "contracts/golden/update.hpp"
+#include "contracts/planning/extreme_seeds.hpp"
 #include "contracts/run/shrink.hpp"
 #include "contracts/run/token.hpp"
+#include "contracts/support/files.hpp"
 #include "impl/reference/philox.hpp"
 #include "property_tests/support/property.hpp"
 
@@ -73,7 +73,7 @@ TEST(Token, CarriesAnyTextAndRefusesAnyCut) {
     const Replay replay = parse_token(token);
     RC_ASSERT(replay.trial == trial);
     RC_ASSERT(replay.job.subject == text);
-    RC_ASSERT(replay.source.compiler_flags == (std::vector<std::string>{text, "-O1"}));
+    RC_ASSERT(replay.spec.compiler_flags == (std::vector<std::string>{text, "-O1"}));
     RC_ASSERT(replay.effort == Effort::quick);
     const int64_t length = *between(0, std::ssize(token) - 1);
     RC_ASSERT_THROWS_AS(parse_token(token.substr(0, length)), InvalidArgument);

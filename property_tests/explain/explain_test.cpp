@@ -1,13 +1,13 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "contracts/explain/explanation.hpp"
-#include "contracts/explain/npy.hpp"
-#include "contracts/explain/wording.hpp"
 #include "property_tests/support/expectations.hpp"
 #include "rngcheck/text.hpp"
+#include "tools/explain/explanation.hpp"
+#include "tools/explain/npy.hpp"
+#include "tools/explain/wording.hpp"
 
-namespace rngcheck::contracts {
+namespace rngcheck::explain {
 namespace {
 
 using ::testing::ElementsAre;
@@ -159,7 +159,7 @@ TEST(Explain, AllowsForScalingInASecondStep) {
   }
   const Findings findings = search(data);
   ASSERT_TRUE(findings.explains_all());
-  EXPECT_GT(findings.matches[0].extent.rounded, 0);
+  EXPECT_GT(findings.matches[0].extent.inexact, 0);
   EXPECT_EQ(params_text(findings.matches[0].origin.request.params), "mean=0.7 std=0.3");
 }
 
@@ -239,4 +239,4 @@ TEST(Explain, RendersEachFormat) {
 }
 
 }  // namespace
-}  // namespace rngcheck::contracts
+}  // namespace rngcheck::explain

@@ -1,11 +1,11 @@
-#include "contracts/explain/npy.hpp"
+#include "tools/explain/npy.hpp"
 
 #include <sstream>
 
 #include "property_tests/support/expectations.hpp"
 #include "rngcheck/text.hpp"
 
-namespace rngcheck::contracts {
+namespace rngcheck::explain {
 namespace {
 
 using namespace std::string_literals;
@@ -81,4 +81,4 @@ TEST(Npy, NamesWhatIsWrong) {
 }
 
 }  // namespace
-}  // namespace rngcheck::contracts
+}  // namespace rngcheck::explain

@@ -1,7 +1,7 @@
 #include <fstream>
 
-#include "contracts/files.hpp"
 #include "contracts/golden/store.hpp"
+#include "contracts/support/files.hpp"
 #include "property_tests/fuzz/harness.hpp"
 #include "rngcheck/text.hpp"
 

@@ -1,11 +1,11 @@
-#include "contracts/explain/npy.hpp"
+#include "tools/explain/npy.hpp"
 
 #include <sstream>
 
 #include "property_tests/fuzz/harness.hpp"
 
 void rngcheck::fuzz::try_input(std::string_view input) {
-  using namespace contracts;
+  using namespace explain;
   std::istringstream stream{std::string(input)};
   Array array;
   if (!accepts([&] { array = read_npy(stream, "input").array; })) return;

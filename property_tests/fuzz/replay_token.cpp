@@ -1,5 +1,6 @@
 #include "contracts/golden/case.hpp"
 #include "contracts/run/token.hpp"
+#include "contracts/support/sha256.hpp"
 #include "property_tests/fuzz/harness.hpp"
 
 void rngcheck::fuzz::try_input(std::string_view input) {

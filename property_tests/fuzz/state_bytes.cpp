@@ -1,7 +1,7 @@
 // Byte 0 chooses the profile, byte 1 the op, and byte 2 whether the rest is a state or edits to
 // one.
-#include "contracts/explain/origin.hpp"
 #include "property_tests/fuzz/harness.hpp"
+#include "tools/explain/origin.hpp"
 
 namespace rngcheck::fuzz {
 namespace {
@@ -10,7 +10,7 @@ using contracts::Bytes;
 
 void draw_a_few(ProfileGenerator& generator, const OpInfo& op) {
   constexpr int64_t kCount = 67;
-  contracts::HostCall call(generator, {op.name, op.dtype, kCount});
+  explain::HostCall call(generator, {op.name, op.dtype, kCount});
   call.part(0, kCount);
   call.finish();
 }

@@ -1,6 +1,6 @@
-#include "impl/core/mtgp32_parameters.hpp"
-#include "impl/cpu/xorwow_jump.hpp"
+#include "impl/base/mtgp32_parameters.hpp"
 #include "impl/reference/xorwow.hpp"
+#include "impl/shared/xorwow_jump.hpp"
 #include "property_tests/library/real_curand.hpp"
 #include "property_tests/library/toolkit_mtgp32.hpp"
 #include "property_tests/support/property.hpp"

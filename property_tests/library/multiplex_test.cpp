@@ -1,6 +1,6 @@
 #include "rngcheck/multiplex.hpp"
 
-#include "impl/cpu/divider.hpp"
+#include "impl/shared/divider.hpp"
 #include "property_tests/library/operator_support.hpp"
 
 namespace rngcheck::testing {

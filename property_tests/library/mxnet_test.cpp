@@ -1,4 +1,4 @@
-#include "impl/profiles/mxnet.hpp"
+#include "impl/profiles/mxnet/mxnet.hpp"
 
 #include <random>
 

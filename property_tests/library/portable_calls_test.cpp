@@ -1,7 +1,7 @@
 // What a call consumes and what it refuses, and the facts that docs/portable.md pins.
 #include <fstream>
 
-#include "impl/core/portable_constants.hpp"
+#include "impl/base/portable_constants.hpp"
 #include "property_tests/library/portable_cases.hpp"
 #include "property_tests/library/published_engines.hpp"
 

@@ -1,6 +1,6 @@
 #include <curand_kernel.h>
 
-#include "impl/cpu/portable_transforms.hpp"
+#include "impl/shared/portable_transforms.hpp"
 #include "property_tests/library/portable_cases.hpp"
 
 namespace rngcheck::testing {

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "impl/profiles/counter/torch_iteration.hpp"
+#include "impl/profiles/torch/iteration.hpp"
 #include "property_tests/library/counter_profiles.hpp"
 
 namespace rngcheck::testing {

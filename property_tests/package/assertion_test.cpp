@@ -1,6 +1,6 @@
 #include <gtest/gtest-spi.h>
 
-#include "contracts/files.hpp"
+#include "contracts/support/files.hpp"
 #include "examples/philox.h"
 #include "property_tests/support/expectations.hpp"
 #include "rngcheck/gtest.hpp"

@@ -2,7 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "contracts/run/process.hpp"
+#include "contracts/checks/registry.hpp"
+#include "contracts/support/process.hpp"
 #include "property_tests/support/expectations.hpp"
 
 namespace rngcheck::contracts {

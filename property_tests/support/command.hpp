@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "contracts/files.hpp"
+#include "contracts/support/files.hpp"
 
 namespace rngcheck::testing {
 

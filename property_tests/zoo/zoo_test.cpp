@@ -3,8 +3,9 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "contracts/contract.hpp"
-#include "contracts/run/process.hpp"
+#include "contracts/checks/registry.hpp"
+#include "contracts/model/contract.hpp"
+#include "contracts/support/process.hpp"
 #include "property_tests/support/expectations.hpp"
 
 namespace rngcheck::contracts {
@@ -28,7 +29,7 @@ struct Kernel {
 
 struct Fault : Kernel {
   std::string contract;
-  Kernel twin;
+  Kernel control;
 };
 
 void PrintTo(const Kernel& kernel, std::ostream* out) { *out << kernel.name; }
@@ -38,16 +39,17 @@ std::vector<Fault> faults(bool on_gpu) {
   std::vector<Fault> listed;
   for (const Line& line : read_lines(beside_us("zoo.txt"))) {
     const Words& words = line.words;
-    const Fault fault{
-        {words.at(0), words.at(1)}, words.at(2), {on_gpu ? "gpu_twins" : "twins", words.at(3)}};
+    const Fault fault{{words.at(0), words.at(1)},
+                      words.at(2),
+                      {on_gpu ? "gpu_controls" : "controls", words.at(3)}};
     if (fault.on_gpu() == on_gpu) listed.push_back(fault);
   }
   return listed;
 }
 
-std::set<Kernel> twins(bool on_gpu) {
+std::set<Kernel> controls(bool on_gpu) {
   std::set<Kernel> distinct;
-  for (const Fault& fault : faults(on_gpu)) distinct.insert(fault.twin);
+  for (const Fault& fault : faults(on_gpu)) distinct.insert(fault.control);
   return distinct;
 }
 
@@ -69,9 +71,9 @@ Json audit(const Kernel& kernel, Words options) {
   return report_of(options);
 }
 
-std::string pin(const Kernel& twin, const TemporaryFolder& store) {
+std::string pin(const Kernel& control, const TemporaryFolder& store) {
   const Finished update =
-      rngcheck({"golden", "update", twin.module(), twin.name, "--store", store.path()});
+      rngcheck({"golden", "update", control.module(), control.name, "--store", store.path()});
   EXPECT_TRUE(update.succeeded) << update.output;
   return cat("--store=", store.path().string());
 }
@@ -92,7 +94,7 @@ class ZooTest : public ::testing::TestWithParam<Param> {
 };
 
 using ZooFault = ZooTest<Fault>;
-using ZooTwin = ZooTest<Kernel>;
+using ZooControl = ZooTest<Kernel>;
 
 TEST_P(ZooFault, FailsItsContractAndReplays) {
   const Fault& fault = GetParam();
@@ -103,7 +105,7 @@ TEST_P(ZooFault, FailsItsContractAndReplays) {
   const bool hangs = fault.name.starts_with("hangs");
   const std::string timeout = hangs ? "--timeout=0.5" : "--timeout=60";
   Words options = {"--contract", fault.contract, timeout};
-  if (fault.contract == "golden") options.push_back(pin(fault.twin, store));
+  if (fault.contract == "golden") options.push_back(pin(fault.control, store));
 
   const Json report = audit(fault, options);
   const Json failure = first_failure(report);
@@ -113,19 +115,19 @@ TEST_P(ZooFault, FailsItsContractAndReplays) {
   EXPECT_FALSE(first_failure(replayed).is_null()) << failure.dump(2) << replayed.dump(2);
 }
 
-TEST_P(ZooTwin, PassesEveryContract) {
-  const Kernel& twin = GetParam();
+TEST_P(ZooControl, PassesEveryContract) {
+  const Kernel& control = GetParam();
   const TemporaryFolder store;
   Words options = {"--quick"};
-  // A twin that skipped the contract of its fault would prove nothing. Only a sparse mask may,
+  // A control that skipped the contract of its fault would prove nothing. Only a sparse mask may,
   // since it has too few ones at these sizes to show dependence.
-  const bool is_sparse = twin.name.ends_with("sparse-mask");
-  for (const Fault& fault : faults(twin.on_gpu())) {
-    if (fault.twin != twin || is_sparse) continue;
+  const bool is_sparse = control.name.ends_with("sparse-mask");
+  for (const Fault& fault : faults(control.on_gpu())) {
+    if (fault.control != control || is_sparse) continue;
     options.push_back(cat("--require=", fault.contract));
-    if (fault.contract == "golden") options.push_back(pin(twin, store));
+    if (fault.contract == "golden") options.push_back(pin(control, store));
   }
-  const Json report = audit(twin, options);
+  const Json report = audit(control, options);
   EXPECT_EQ(report["exit_code"], 0) << report.dump(2);
 }
 
@@ -146,7 +148,7 @@ TEST(Zoo, HasAFaultForEveryContract) {
 }
 
 TEST(Zoo, ListsEveryKernelOfItsModules) {
-  std::set<Kernel> listed = twins(false);
+  std::set<Kernel> listed = controls(false);
   for (const Fault& fault : faults(false)) listed.insert(fault);
   std::set<std::string> files;
   for (const Kernel& kernel : listed) files.insert(kernel.file);
@@ -166,9 +168,9 @@ constexpr auto kTestName = [](const auto& test) {
 };
 
 INSTANTIATE_TEST_SUITE_P(Cpu, ZooFault, ::testing::ValuesIn(faults(false)), kTestName);
-INSTANTIATE_TEST_SUITE_P(Cpu, ZooTwin, ::testing::ValuesIn(twins(false)), kTestName);
+INSTANTIATE_TEST_SUITE_P(Cpu, ZooControl, ::testing::ValuesIn(controls(false)), kTestName);
 INSTANTIATE_TEST_SUITE_P(Gpu, ZooFault, ::testing::ValuesIn(faults(true)), kTestName);
-INSTANTIATE_TEST_SUITE_P(Gpu, ZooTwin, ::testing::ValuesIn(twins(true)), kTestName);
+INSTANTIATE_TEST_SUITE_P(Gpu, ZooControl, ::testing::ValuesIn(controls(true)), kTestName);
 
 }  // namespace
 }  // namespace rngcheck::contracts

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "contracts/run/process.hpp"
-#include "contracts/stopwatch.hpp"
+#include "contracts/support/process.hpp"
+#include "contracts/support/stopwatch.hpp"
 #include "rngcheck/cuda.hpp"
 
 namespace rngcheck::bench {

@@ -191,7 +191,7 @@ def main() -> None:
         sys.exit(f"run this script through `rngcheck bench --peers {sys.argv[0]}`")
     # Otherwise JAX takes most of the GPU's memory.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    sys.path.append(str(Path(__file__).resolve().parents[1]))
+    sys.path.append(str(Path(__file__).resolve().parents[1] / "maintenance"))
     serve(channel)
 
 

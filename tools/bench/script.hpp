@@ -3,7 +3,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "contracts/run/process.hpp"
+#include "contracts/support/process.hpp"
 #include "tools/bench/job.hpp"
 
 namespace rngcheck::bench {

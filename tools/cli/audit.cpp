@@ -5,23 +5,23 @@ namespace rngcheck::cli {
 namespace {
 
 int run(const Arguments& arguments) {
-  const contracts::Source source{.file = arguments.positional.front(),
+  const contracts::LoadSpec spec{.file = arguments.positional.front(),
                                  .compiler_flags = arguments.passed_on,
                                  .expect = arguments.text("expect"),
                                  .like = arguments.text("like"),
                                  .setting = {read_params(arguments), read_geometry(arguments)}};
-  if (source.is_builtin()) refuse("the kernel's file name is empty");
-  if (!source.expect.empty()) contracts::parse_law(source.expect);
-  if (source.like.empty() && source.setting != contracts::Setting{}) {
+  if (spec.is_builtin()) refuse("the kernel's file name is empty");
+  if (!spec.expect.empty()) contracts::parse_law(spec.expect);
+  if (spec.like.empty() && spec.setting != contracts::Setting{}) {
     refuse("--param and the GPU's geometry are for the profile of --like; give that too");
   }
-  Session session(arguments, cat("audit ", source.file), contracts::Effort::standard);
+  Session session(arguments, cat("audit ", spec.file), contracts::Effort::standard);
   try {
-    contracts::Supervisor& supervisor = session.load(source);
+    contracts::Supervisor& supervisor = session.load(spec);
     return session.finish(
         supervisor.run(session.jobs_for(session.subjects_matching(arguments.all("subject")))));
   } catch (const Unavailable& reason) {
-    return session.finish_unloaded(source.file, reason);
+    return session.finish_unloaded(spec.file, reason);
   }
 }
 

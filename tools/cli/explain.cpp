@@ -1,11 +1,11 @@
-#include "contracts/explain/explanation.hpp"
-#include "contracts/explain/npy.hpp"
 #include "tools/cli/session.hpp"
+#include "tools/explain/explanation.hpp"
+#include "tools/explain/npy.hpp"
 
 namespace rngcheck::cli {
 namespace {
 
-using namespace contracts;
+using namespace explain;
 
 Inquiry read_inquiry(const Arguments& arguments) {
   Inquiry inquiry{.params = read_params(arguments)};
@@ -26,7 +26,7 @@ int run(const Arguments& arguments) {
     NpyFile file = read_npy(path);
     exhibits.push_back({path, std::move(file.array), file.fortran_order});
   }
-  const Explanation explanation = explain(exhibits, inquiry);
+  const Explanation explanation = explain::explain(exhibits, inquiry);
   if (format == "text") print(render_text(explanation));
   if (format == "json") print(render_json(explanation));
   if (format == "junit") print(render_junit(explanation));

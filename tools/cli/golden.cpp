@@ -10,24 +10,24 @@ namespace {
 using namespace contracts;
 
 struct Selection {
-  Source source;
+  LoadSpec spec;
   std::vector<std::string> globs;
   std::string store;
 };
 
 Selection read_selection(const Arguments& arguments) {
-  Selection selection{.source = {.compiler_flags = arguments.passed_on},
+  Selection selection{.spec = {.compiler_flags = arguments.passed_on},
                       .store = arguments.text("store")};
   for (auto word = arguments.positional.begin() + 1; word != arguments.positional.end(); ++word) {
     if (!is_kernel_file(*word)) {
       selection.globs.push_back(*word);
-    } else if (!std::exchange(selection.source.file, *word).empty()) {
+    } else if (!std::exchange(selection.spec.file, *word).empty()) {
       refuse("give one kernel file at a time");
     }
   }
-  if (selection.source.is_builtin() && !arguments.passed_on.empty())
+  if (selection.spec.is_builtin() && !arguments.passed_on.empty())
     refuse("compiler flags are for a kernel file; give one");
-  if (!selection.source.is_builtin() && selection.store.empty())
+  if (!selection.spec.is_builtin() && selection.store.empty())
     refuse("your own kernel needs a store of its own: give --store DIR");
   if (selection.store.empty()) selection.store = default_store();
   return selection;
@@ -38,7 +38,7 @@ Selection read_selection(const Arguments& arguments) {
 std::vector<std::string> orphans(const Selection& selection, const GoldenStore& store,
                                  const std::vector<std::string>& subjects) {
   std::vector<std::string> names;
-  if (!selection.source.is_builtin() || !selection.globs.empty()) return names;
+  if (!selection.spec.is_builtin() || !selection.globs.empty()) return names;
   for (const auto& [name, cases] : store.cases()) {
     if (std::ranges::count(subjects, name) == 0) names.push_back(name);
   }
@@ -47,7 +47,7 @@ std::vector<std::string> orphans(const Selection& selection, const GoldenStore& 
 
 int verify(Session& session, const Selection& selection) {
   session.options.store = selection.store;
-  Supervisor& supervisor = session.load(selection.source);
+  Supervisor& supervisor = session.load(selection.spec);
   const GoldenStore store(selection.store);
   const std::vector<std::string> subjects = session.subjects_matching(selection.globs);
   std::vector<Job> jobs = session.jobs_for(subjects);
@@ -67,7 +67,7 @@ int verify(Session& session, const Selection& selection) {
                                  "its kernel file, or drop them with `golden update --force`"});
   }
   if (results.empty())
-    throw SubjectFault(cat(selection.store, " has no cases of ", selection.source.file,
+    throw SubjectFault(cat(selection.store, " has no cases of ", selection.spec.file,
                            "; `rngcheck golden update` adds them"));
   return session.finish(std::move(results));
 }
@@ -75,7 +75,7 @@ int verify(Session& session, const Selection& selection) {
 int update(Session& session, const Selection& selection, bool writes, bool force) {
   const bool exists = std::filesystem::exists(selection.store);
   session.options.store = exists || !writes ? selection.store : "";
-  Supervisor& supervisor = session.load(selection.source);
+  Supervisor& supervisor = session.load(selection.spec);
   const std::vector<std::string> subjects = session.subjects_matching(selection.globs);
   const auto orphaned = [&](const GoldenStore& store) {
     std::vector<GoldenCase> cases;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "contracts/checks/registry.hpp"
 #include "contracts/run/policy.hpp"
 #include "contracts/subjects/builtin.hpp"
 #include "rngcheck/cuda.hpp"

@@ -14,7 +14,7 @@ int run(const Arguments& arguments) {
   if (!replay.folder.empty()) std::filesystem::current_path(replay.folder, ignored);
   session.options.store = replay.store;
   session.options.job.only = replay.trial;
-  contracts::Supervisor& supervisor = session.load(replay.source);
+  contracts::Supervisor& supervisor = session.load(replay.spec);
   const std::vector<contracts::Job> jobs =
       session.jobs_for(session.subjects_matching({replay.job.subject}));
   if (std::ranges::count(jobs, replay.job) == 0) {

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdio>
 
+#include "contracts/checks/registry.hpp"
 #include "contracts/golden/store.hpp"
 #include "contracts/reports/escape.hpp"
 #include "contracts/run/summary.hpp"
@@ -139,11 +140,11 @@ Session::Session(const Arguments& arguments, std::string title, Effort usual_eff
   if (arguments.has("report")) html_.emplace(arguments.text("report"));
 }
 
-Supervisor& Session::load(Source source) {
+Supervisor& Session::load(LoadSpec spec) {
   if (!options.store.empty()) GoldenStore{options.store};  // Refuses a damaged one.
-  if (!source.is_builtin()) build_library(source, build_folder_.emplace());
+  if (!spec.is_builtin()) build_library(spec, build_folder_.emplace());
   if (options.budget) *options.budget -= watch_.seconds();
-  return supervisor_.emplace(std::move(source), options);
+  return supervisor_.emplace(std::move(spec), options);
 }
 
 std::vector<std::string> Session::subjects_matching(const std::vector<std::string>& globs) const {

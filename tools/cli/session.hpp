@@ -1,12 +1,12 @@
 // What the verbs that run contracts have in common.
 #pragma once
 
-#include "contracts/files.hpp"
 #include "contracts/reports/report.hpp"
 #include "contracts/run/policy.hpp"
 #include "contracts/run/shard.hpp"
 #include "contracts/run/supervisor.hpp"
-#include "contracts/stopwatch.hpp"
+#include "contracts/support/files.hpp"
+#include "contracts/support/stopwatch.hpp"
 #include "tools/cli/verb.hpp"
 
 namespace rngcheck::cli {
@@ -32,7 +32,7 @@ class Session {
   contracts::RunOptions options;
 
   /// Compiles the source if it is a file, and loads it in a worker.
-  contracts::Supervisor& load(contracts::Source source);
+  contracts::Supervisor& load(contracts::LoadSpec spec);
   std::vector<std::string> subjects_matching(const std::vector<std::string>& globs) const;
 
   /// The jobs of these subjects, for the contracts that --contract names or else all, that

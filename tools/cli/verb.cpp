@@ -4,7 +4,7 @@
 #include <boost/program_options.hpp>
 #include <sstream>
 
-#include "contracts/files.hpp"
+#include "contracts/support/files.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck::cli {

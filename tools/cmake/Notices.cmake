@@ -15,7 +15,7 @@ function(rngcheck_install_notices folder)
   set(place DESTINATION ${folder} COMPONENT program)
   install(FILES THIRD_PARTY.md ${place})
 
-  rngcheck_install_opening_comment(impl/core/mtgp32_parameters.hpp mtgp32.txt ${place})
+  rngcheck_install_opening_comment(impl/base/mtgp32_parameters.hpp mtgp32.txt ${place})
   if(SKBUILD)
     file(GLOB licence ${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE)
     install(FILES ${licence} RENAME nanobind.txt ${place})

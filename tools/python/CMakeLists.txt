@@ -15,7 +15,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(rngcheck_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(rngcheck_python PRIVATE rngcheck::contracts)
+target_link_libraries(rngcheck_python PRIVATE rngcheck::contracts rngcheck_explain)
 target_compile_options(rngcheck_python PRIVATE $<$<CONFIG:Release>:-O1>)
 # A framework in the same process has a CUDA runtime of its own, which must not meet ours.
 target_link_options(rngcheck_python PRIVATE LINKER:--exclude-libs,ALL)

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "contracts/checks/registry.hpp"
 #include "contracts/golden/store.hpp"
 #include "contracts/reports/report.hpp"
 #include "contracts/run/policy.hpp"
 #include "contracts/run/summary.hpp"
 #include "contracts/run/supervisor.hpp"
-#include "contracts/stopwatch.hpp"
 #include "contracts/subjects/compiler.hpp"
 #include "contracts/subjects/kernel_subject.hpp"
+#include "contracts/support/stopwatch.hpp"
 
 namespace rngcheck {
 namespace {
@@ -44,10 +45,10 @@ KernelDeclaration declaration_of(const rngcheck_subject& c) {
 class Audit {
  public:
   Audit(const std::string& name, const AuditOptions& options)
-      : source{.file = name,
-               .compiler_flags = options.compiler_flags,
-               .expect = options.expect,
-               .like = options.like},
+      : spec{.file = name,
+             .compiler_flags = options.compiler_flags,
+             .expect = options.expect,
+             .like = options.like},
         job_options{.effort = effort_of(options.effort)},
         contracts_(checked_names(options.contracts)),
         policy_{options.require_gpu, checked_names(options.require)} {
@@ -55,7 +56,7 @@ class Audit {
     if (!options.store.empty()) store.emplace(options.store);
   }
 
-  Source source;
+  LoadSpec spec;
   JobOptions job_options;
   std::optional<GoldenStore> store;
 
@@ -76,7 +77,7 @@ class Audit {
   AuditReport finish(const std::vector<SubjectSummary>& subjects,
                      std::vector<Result> results) const {
     apply_policy(policy_, subjects, results);
-    const Report report{.title = cat("audit ", source.file),
+    const Report report{.title = cat("audit ", spec.file),
                         .conditions = cat(job_options.effort, " effort"),
                         .results = std::move(results),
                         .seconds = watch_.seconds()};
@@ -86,7 +87,7 @@ class Audit {
   }
 
   AuditReport finish_unloaded(const Unavailable& reason) const {
-    std::vector<Result> results = unloaded_results(source.file, reason);
+    std::vector<Result> results = unloaded_results(spec.file, reason);
     std::erase_if(results, [&](const Result& result) { return !wants(result.job.contract); });
     return finish({}, std::move(results));
   }
@@ -106,11 +107,11 @@ AuditReport detail::audit_file(const std::filesystem::path& file, const AuditOpt
   Audit audit(file.string(), options);
   const TemporaryFolder folder;
   try {
-    build_library(audit.source, folder);
-    Supervisor supervisor(audit.source, {.job = audit.job_options,
-                                         .timeout = options.timeout,
-                                         .store = options.store,
-                                         .program = program});
+    build_library(audit.spec, folder);
+    Supervisor supervisor(audit.spec, {.job = audit.job_options,
+                                       .timeout = options.timeout,
+                                       .store = options.store,
+                                       .program = program});
     return audit.finish(supervisor.subjects(),
                         supervisor.run(audit.jobs_of(supervisor.subjects())));
   } catch (const Unavailable& reason) {
@@ -122,7 +123,7 @@ AuditReport audit(const rngcheck_subject& subject, const AuditOptions& options) 
   if (!options.compiler_flags.empty()) refuse("compiler_flags are for a source file");
   const KernelDeclaration declared = declaration_of(subject);
   Audit audit(declared.name, options);
-  const std::shared_ptr<const Subject> loaded = make_kernel_subject(declared, audit.source);
+  const std::shared_ptr<const Subject> loaded = make_kernel_subject(declared, audit.spec);
   const SubjectSummary summary = summarize(*loaded);
   const std::vector<Job> jobs = audit.jobs_of({summary});
   audit.job_options.alpha = kFalseAlarmRate / static_cast<double>(jobs.size());

@@ -6,8 +6,9 @@
 #include <iostream>
 #include <numbers>
 
-#include "contracts/observer.hpp"
-#include "contracts/subjects/source.hpp"
+#include "contracts/calling/observer.hpp"
+#include "contracts/calling/rig.hpp"
+#include "contracts/subjects/loading.hpp"
 #include "rngcheck/text.hpp"
 
 using namespace rngcheck;

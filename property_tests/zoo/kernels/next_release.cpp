@@ -1,4 +1,4 @@
-// A twin as its next release has it: as sound as before, but with another stream.
+// A control as its next release has it: as sound as before, but with another stream.
 #include "counter_kernels.hpp"
 
 using namespace zoo;

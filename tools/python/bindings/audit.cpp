@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "contracts/checks/registry.hpp"
 #include "contracts/golden/update.hpp"
 #include "contracts/reports/report.hpp"
 #include "contracts/run/policy.hpp"
-#include "contracts/stopwatch.hpp"
+#include "contracts/support/stopwatch.hpp"
 #include "tools/python/bindings/callable_subject.hpp"
 #include "tools/python/bindings/fields.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
-#include "contracts/subject.hpp"
+#include "contracts/model/subject.hpp"
 
 namespace rngcheck::python {
 

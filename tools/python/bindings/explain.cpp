@@ -1,13 +1,13 @@
 #include "tools/python/bindings/explain.hpp"
 
-#include "contracts/explain/explanation.hpp"
+#include "tools/explain/explanation.hpp"
 #include "tools/python/bindings/arrays.hpp"
 #include "tools/python/bindings/fields.hpp"
 
 namespace rngcheck::python {
 namespace {
 
-using namespace contracts;
+using namespace explain;
 
 Exhibit exhibit_of(nb::handle array, const std::string& name, bool column_major) {
   const Borrowed borrowed(array, name);
@@ -31,7 +31,7 @@ std::pair<std::string, std::string> explain_arrays(nb::handle question) {
         exhibit_of(array, cat("the ", arrays.size() == 1 ? "" : ordinal, "array"), column_major));
   }
   const nb::gil_scoped_release unlocked;
-  const Explanation explanation = explain(exhibits, inquiry);
+  const Explanation explanation = explain::explain(exhibits, inquiry);
   return {render_text(explanation), render_json(explanation)};
 }
 

@@ -8,7 +8,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "contracts/trial.hpp"
+#include "contracts/model/trial.hpp"
 
 namespace rngcheck::python {
 

@@ -1,7 +1,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
-#include "contracts/subject.hpp"
+#include "contracts/model/subject.hpp"
 #include "rngcheck/config.hpp"
 #include "rngcheck/cuda.hpp"
 #include "tools/python/bindings/arrays.hpp"

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "contracts/array.hpp"
+#include "contracts/model/array.hpp"
 #include "rngcheck/cuda.hpp"
 #include "rngcheck/multiplex.hpp"
 #include "rngcheck/sequence_erase.hpp"

@@ -1,4 +1,4 @@
-"""Turns the arguments of `audit`, and what probing shows, into what the extension reads."""
+"""Turns the arguments of `audit`, and what trial calls show, into what the extension reads."""
 
 import dataclasses
 import functools
@@ -10,11 +10,11 @@ from typing import Any
 from . import _native
 from ._adapters import Generator
 from ._arrays import is_torch_tensor
+from ._discovery import checked_reserve, find_draws, first_sizes, takes_sizes
 from ._driver import Driver, Layout, leaves_under
 from ._operators import Gpu
-from ._probe import checked_reserve, find_draws, first_sizes, takes_sizes
 from ._promises import UNBOUNDED, Axis, Categorical
-from ._states import Bank, GeneratorState, Position, Sizes
+from ._states import Bank, CounterState, GeneratorState, Sizes
 
 Expect = str | Categorical | None
 
@@ -122,7 +122,7 @@ def _bounded(axis: Axis, driver: Driver, sizes: Sizes, on_gpu: bool) -> Axis:
 
 
 class Declaration:
-    """Probing moves the generators, so they must be preserved around this and the audit."""
+    """Trial calls move the generators, so they must be preserved around this and the audit."""
 
     def __init__(
         self, function: Callable[..., Any], generators: Sequence[Generator], promises: Promises
@@ -165,11 +165,11 @@ class Declaration:
                     f"the reference returns {_forms(found)}, but the callable {_forms(layouts)}"
                 )
 
-    def _make_state(self, reserve: Callable[[Sizes], int] | None) -> GeneratorState | Position:
+    def _make_state(self, reserve: Callable[[Sizes], int] | None) -> GeneratorState | CounterState:
         if self.bank is not None:
             return GeneratorState(self.bank)
         assert reserve is not None
-        return Position(reserve, self.seed_bits)
+        return CounterState(reserve, self.seed_bits)
 
     def _drive(self, function: Callable[..., Any], promises: Promises) -> Driver:
         reserve = None if promises.reserve is None else checked_reserve(promises.reserve)

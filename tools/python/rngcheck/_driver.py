@@ -13,7 +13,7 @@ from ._arrays import exported, is_torch_tensor, reachable
 from ._promises import Categorical
 from ._states import Sizes, State
 
-PROBE_SEED = 0x5EED
+DISCOVERY_SEED = 0x5EED
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Driver:
             raise TypeError("the callable returned an empty sequence; return one or more arrays")
         return list(returned) if self.returns_tuple else [returned]
 
-    def seeded(self, seed: int = PROBE_SEED) -> State:
+    def seeded(self, seed: int = DISCOVERY_SEED) -> State:
         state = self.make_state()
         state.seed(seed)
         return state

@@ -106,7 +106,7 @@ class GeneratorState:
         return f"seed={self._seed}, no offset (call {self._calls} after seeding)"
 
 
-class Position:
+class CounterState:
     """The state of a callable that is given its seed and offset."""
 
     is_read_by_graphs = False
@@ -143,4 +143,4 @@ class Position:
         return f"seed={self._seed}, offset={self._offset_before}"
 
 
-State = GeneratorState | Position
+State = GeneratorState | CounterState

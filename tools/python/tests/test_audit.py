@@ -1,4 +1,4 @@
-"""Audits of NumPy callables: each fault is found, and its sound twin passes."""
+"""Audits of NumPy callables: each fault is found, and its sound control passes."""
 
 import json
 import pickle

@@ -1,0 +1,127 @@
+#include "contracts/calling/rig.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "contracts/calling/heartbeat.hpp"
+#include "rngcheck/cuda.hpp"
+#include "rngcheck/text.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+constinit std::atomic<bool> gpu_was_called = false;
+
+/// A slow but sound kernel must not be taken for a hung one.
+double extra_seconds(Backend backend, const Trial& trial) {
+  constexpr double kPerElement = 2e-7;
+  constexpr double kLoadingGpuCode = 10;
+  const bool loading = backend == Backend::cuda && !gpu_was_called.exchange(true);
+  return kPerElement * static_cast<double>(trial.size()) + (loading ? kLoadingGpuCode : 0);
+}
+
+}  // namespace
+
+Rig::Rig(Target target, Trial trial) : target_(target), trial_(std::move(trial)), call_(trial_) {
+  if (target_.backend == Backend::cuda) stream_ = cuda::make_stream(0);
+  call_.experiment = {};
+  const Signature signature = target_.subject.signature(trial_);
+  for (const Operand& operand : signature.inputs) {
+    input_buffers_.push_back(make_buffer(operand));
+    input_tensors_.push_back(input_buffers_.back()->tensor());
+    inputs_.emplace_back(operand);
+  }
+  for (const Operand& operand : signature.outputs) {
+    const bool shared = trial_.placement.in_place && output_buffers_.empty() && !inputs_.empty();
+    output_buffers_.push_back(shared ? input_buffers_.front() : make_buffer(operand));
+    output_tensors_.push_back(output_buffers_.back()->tensor());
+  }
+  target_.subject.make_inputs(trial_, inputs_);
+  for (size_t i = 0; i < inputs_.size(); ++i) input_buffers_[i]->write(inputs_[i]);
+}
+
+std::shared_ptr<GuardedBuffer> Rig::make_buffer(const Operand& operand) const {
+  return std::make_shared<GuardedBuffer>(operand, trial_.placement, target_.backend, stream());
+}
+
+std::unique_ptr<State> Rig::start(std::optional<uint64_t> seed) {
+  call_.seed = seed.value_or(trial_.seed);
+  std::unique_ptr<State> state = target_.subject.make_state(trial_.setting);
+  state->seed(call_.seed, trial_.subsequence);
+  if (trial_.offset != 0) state->seek(trial_.offset);
+  for (const int64_t n : trial_.earlier)
+    Rig(target_, resized(target_.subject, call_, n)).run(*state);
+  return state;
+}
+
+void Rig::run(State& state, uint8_t dirt) {
+  for (const auto& buffer : output_buffers_) buffer->fill(dirt);
+  if (trial_.placement.in_place && !inputs_.empty()) input_buffers_.front()->write(inputs_.front());
+  Invocation call = invocation();
+  call.may_wait = true;
+  watch([&] { target_.subject.run(state, call); });
+}
+
+void Rig::queue(State& state) { target_.subject.run(state, invocation()); }
+
+void Rig::watch(const std::function<void()>& work) {
+  const bool on_gpu = target_.backend == Backend::cuda;
+  // Waiting on both sides leaves work that strays off the stream to the `stream` contract alone.
+  if (on_gpu) cuda::synchronize(stream());
+  std::unique_lock<std::mutex> turn;
+  if (target_.one_at_a_time != nullptr) turn = std::unique_lock(*target_.one_at_a_time);
+  const InSubject marker(&call_, extra_seconds(target_.backend, trial_));
+  try {
+    work();
+  } catch (const SubjectFault&) {
+    if (on_gpu) cuda::synchronize_device(0);  // A broken context is the better diagnosis.
+    throw;
+  }
+  if (on_gpu) cuda::synchronize_device(0);
+}
+
+void Rig::poison(uint8_t byte) {
+  for (const auto& buffer : output_buffers_) buffer->fill_with_guards(byte);
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    input_buffers_[i]->fill_with_guards(byte);
+    input_buffers_[i]->write(inputs_[i]);
+  }
+}
+
+std::vector<Array> Rig::outputs() {
+  std::vector<Array> arrays;
+  arrays.reserve(output_buffers_.size());
+  for (const auto& buffer : output_buffers_) arrays.push_back(buffer->read());
+  return arrays;
+}
+
+Invocation Rig::invocation() const {
+  return {trial_, target_.backend, input_tensors_, output_tensors_, stream()};
+}
+
+uint64_t calls_worth(const Rig& rig, uint64_t planned) {
+  const int64_t elements = rig.output_buffers()[rig.trial().output]->tensor().size();
+  const uint64_t excess = std::max<int64_t>(elements / std::max<int64_t>(rig.trial().size(), 1), 1);
+  return std::max<uint64_t>(planned / excess, 1);
+}
+
+bool has_called_gpu() { return gpu_was_called; }
+
+Outcome evaluate(Target target, const Trial& trial, const std::optional<Bytes>& saved) {
+  Rig rig(target, trial);
+  const auto state = saved ? target.subject.make_state(trial.setting) : rig.start();
+  if (saved) state->restore(*saved);
+  rig.run(*state);
+  Outcome outcome{rig.outputs()};
+  if (target.subject.info.has_offset) outcome.offset_after = state->offset();
+  return outcome;
+}
+
+Trial resized(const Subject& subject, Trial trial, int64_t n) {
+  trial.shape = subject.info.shapes.near(n);
+  trial.earlier.clear();
+  trial.part.reset();
+  return trial;
+}
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "contracts/calling/guarded_buffer.hpp"
+#include "contracts/model/subject.hpp"
+
+namespace rngcheck::contracts {
+
+/// The tensors and the stream for calls of one trial, with the inputs in place.
+class Rig {
+ public:
+  Rig(Target target, Trial trial);
+
+  /// A new state as it is just before the trial's call, under `seed` or else the trial's own.
+  std::unique_ptr<State> start(std::optional<uint64_t> seed = {});
+
+  /// Sets each byte of the outputs to `dirt`, calls the subject and waits for all device work.
+  void run(State& state, uint8_t dirt = 0);
+  /// Only calls the subject.
+  void queue(State& state);
+  /// Runs the subject's code in `work`, and waits for all device work.
+  void watch(const std::function<void()>& work);
+  /// Sets every byte outside the inputs' elements, guard zones included.
+  void poison(uint8_t byte);
+
+  /// Valid until that output is read again.
+  const Array& output(size_t index) { return output_buffers()[index]->read(); }
+  std::vector<Array> outputs();
+
+  const Trial& trial() const { return trial_; }
+  void* stream() const { return stream_.get(); }
+  Invocation invocation() const;
+  const std::vector<Array>& inputs() const { return inputs_; }
+  // Under `in_place` the first buffer of each is the same.
+  const std::vector<std::shared_ptr<GuardedBuffer>>& input_buffers() const {
+    return input_buffers_;
+  }
+  const std::vector<std::shared_ptr<GuardedBuffer>>& output_buffers() const {
+    return output_buffers_;
+  }
+
+ private:
+  std::shared_ptr<GuardedBuffer> make_buffer(const Operand& operand) const;
+
+  Target target_;
+  Trial trial_;
+  /// The trial under the seed of the latest `start`, for reports of a crash.
+  Trial call_;
+  std::shared_ptr<void> stream_;
+  std::vector<Array> inputs_;
+  std::vector<std::shared_ptr<GuardedBuffer>> input_buffers_;
+  std::vector<std::shared_ptr<GuardedBuffer>> output_buffers_;
+  std::vector<Tensor> input_tensors_;
+  std::vector<Tensor> output_tensors_;
+};
+
+/// A plan counts calls by the trial's size. This is how many give as many elements, if the output
+/// is larger than that; at least one.
+uint64_t calls_worth(const Rig& rig, uint64_t planned);
+
+/// Whether any subject has been called on the GPU in this process.
+bool has_called_gpu();
+
+/// Runs the trial's call, from `saved` if given and else from the trial's own state.
+Outcome evaluate(Target target, const Trial& trial, const std::optional<Bytes>& saved = {});
+
+/// The same trial with about `n` elements, and no calls before it.
+Trial resized(const Subject& subject, Trial trial, int64_t n);
+
+}  // namespace rngcheck::contracts

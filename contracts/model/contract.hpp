@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "contracts/model/failure.hpp"
+#include "contracts/model/subject.hpp"
+
+namespace rngcheck::contracts {
+
+class GoldenStore;
+
+enum class Effort { quick, standard, thorough };
+
+/// Evaluates a trial in another process, from saved state if that is given.
+using Elsewhere = std::function<Outcome(Target, const Trial&, const std::optional<Bytes>&)>;
+
+struct Context {
+  Target target;
+  Effort effort = Effort::standard;
+  /// Seeds the choice of trials.
+  uint64_t plan_seed = 0;
+  /// A time budget repeats the plan, with more data each round.
+  int round = 0;
+  /// The chance of a false alarm that one check may take.
+  double alpha = 1e-10;
+  const GoldenStore* store = nullptr;
+  Elsewhere elsewhere;
+  /// What the report should add about this run's coverage.
+  std::set<std::string> notes;
+
+  const Subject& subject() const { return target.subject; }
+  const SubjectInfo& info() const { return target.subject.info; }
+};
+
+/// The back ends that a contract is run on.
+enum class Scope { every_backend, compared_backends, gpu, sampled_backend };
+
+/// A property of one trial, and the trials that are worth trying. Each function may throw
+/// NotCovered.
+struct Contract {
+  const char* name;
+  const char* holds_when;
+  Scope scope;
+  /// Throws if the contract says nothing about this subject.
+  void (*require)(Context&) = nullptr;
+  /// Small trials first.
+  std::vector<Trial> (*plan)(Context&) = nullptr;
+  std::optional<Failure> (*check)(Context&, const Trial&) = nullptr;
+  /// Adds to a failure what is too costly to find for each step of shrinking.
+  void (*elaborate)(Context&, const Trial&, Failure&) = nullptr;
+  bool shrinks = true;
+  /// Its plan runs once, whole and as it is, whatever the options.
+  bool has_fixed_plan = false;
+  /// Its share of a time budget.
+  int weight = 1;
+};
+
+}  // namespace rngcheck::contracts

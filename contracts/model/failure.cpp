@@ -1,0 +1,9 @@
+#include "contracts/model/failure.hpp"
+
+namespace rngcheck::contracts {
+
+Failure failure_from(const Difference& difference, std::string_view situation, std::string cause) {
+  return {cat(situation, ": ", difference.text), std::move(cause), difference.index};
+}
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "contracts/model/array.hpp"
+
+namespace rngcheck::contracts {
+
+/// A bar chart, with what was expected drawn over it if `expected` is not empty.
+struct Picture {
+  std::string title;
+  std::string x_label;
+  std::vector<double> x;
+  std::vector<double> observed;
+  std::vector<double> expected;
+};
+
+/// Where two outputs, or two parts of one, were found to be related.
+struct Link {
+  /// The elements are equal under any seed, or start equal runs under `seed`, or start stretches
+  /// that correlate.
+  enum class Kind { repeat, run, lag };
+
+  Kind kind = Kind::repeat;
+  int64_t x_index = 0;
+  int64_t y_index = 0;
+  uint64_t seed = 0;
+};
+
+struct Failure {
+  std::string seen;
+  /// What usually causes it.
+  std::string cause;
+  /// The first element at fault, if there is one.
+  std::optional<int64_t> index;
+  std::optional<Picture> picture;
+  /// The subject crashed, hung or reported an error, rather than give a wrong result.
+  bool is_fault = false;
+  std::optional<Link> link;
+  /// Lines in the user's own language that show it.
+  std::string code;
+};
+
+/// `situation: out[3] is ..., expected ...`
+Failure failure_from(const Difference& difference, std::string_view situation, std::string cause);
+
+}  // namespace rngcheck::contracts

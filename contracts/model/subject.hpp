@@ -1,0 +1,195 @@
+// What the contracts see of a built-in operator or a user's kernel. They never ask which it is.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "contracts/model/array.hpp"
+#include "contracts/model/shapes.hpp"
+#include "contracts/model/trial.hpp"
+#include "rngcheck/profile.hpp"
+
+namespace rngcheck::contracts {
+
+/// A trial, or a whole contract, that cannot be run or decided. It never counts as a pass.
+class NotCovered : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The subject reported an error for input that it should take.
+class SubjectFault : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A subject's random state. This base is that of a subject which has none.
+class State {
+ public:
+  virtual ~State() = default;
+
+  virtual void seed(uint64_t /*seed*/, uint64_t /*subsequence*/) {}
+  // Only if SubjectInfo::has_offset.
+  virtual uint64_t offset() const { return 0; }
+  virtual void seek(uint64_t /*offset*/) {}
+
+  virtual Bytes save() const { return {}; }
+  virtual void restore(const Bytes& /*bytes*/) {}
+
+  /// Called before a capture. True if replays will read the state from device memory.
+  virtual bool move_to_device() { return false; }
+  /// Queues whatever must come before each replay of a call of this trial.
+  virtual void before_replay(const Trial& /*trial*/, void* /*stream*/) {}
+};
+
+struct Signature {
+  std::vector<Operand> inputs;
+  std::vector<Operand> outputs;
+};
+
+/// One call, with its tensors in place.
+struct Invocation {
+  const Trial& trial;
+  Backend backend;
+  std::span<const Tensor> inputs;
+  std::span<const Tensor> outputs;
+  void* stream;
+  /// The caller waits for the whole device next, so the subject may wait as well.
+  bool may_wait = false;
+
+  Execution execution() const { return {backend, stream, trial.workers}; }
+};
+
+/// Each output element is an index, drawn with the probabilities of its own row.
+struct Categorical {
+  int64_t classes = 0;
+  std::vector<double> probabilities;
+};
+
+using Expectation = std::variant<Law, Categorical>;
+
+/// An output that the statistical contracts look at.
+struct Observed {
+  int output = 0;
+  /// Its axes along which it repeats on purpose.
+  std::vector<int> shared_axes;
+};
+
+/// How a subject gets to a far offset. Where that is unknown, it is timed before any is tried.
+enum class Seeking { unknown, jumps, steps };
+
+struct SubjectInfo {
+  std::string name;
+  /// The first defines the subject: golden values come from it and the others are held to it.
+  std::vector<Backend> backends;
+  /// The back end that the statistical contracts run on.
+  Backend sampled = Backend::reference;
+  Shapes shapes;
+  /// The first is the usual one.
+  std::vector<Setting> settings = {Setting{}};
+  /// Sizes at which its layout changes, under `edge_setting`.
+  std::vector<int64_t> edge_sizes;
+  Setting edge_setting;
+
+  /// False for a function of its inputs alone.
+  bool is_random = true;
+  bool has_offset = false;
+  Seeking seeking = Seeking::unknown;
+  bool has_subsequences = false;
+  bool can_save = true;
+  bool capturable = true;
+  /// Its output may depend on the GPU that it runs on, which is that of `settings`.
+  bool bound_to_gpu = false;
+  /// It is documented to use only this many low bits of a seed.
+  int seed_bits = 64;
+  /// Calls on different states may run at once.
+  bool thread_safe = true;
+  /// It makes its own outputs, and ours only get a copy.
+  bool allocates_outputs = false;
+  /// It has inputs that are not in its signature, so any fixed pattern may be right.
+  bool hides_inputs = false;
+
+  /// The placements that it can be called with, and those that leave its output the same.
+  Invariances accepts;
+  Invariances promises;
+
+  std::vector<Observed> observed = {Observed{}};
+  /// If it has a backward pass: the output that is zero just where input 0 was dropped.
+  std::optional<int> mask_output;
+
+  std::vector<Flaw> flaws;
+  /// What a reader of its verdicts should know.
+  std::string remark;
+};
+
+class Subject;
+
+/// What a back end must agree with.
+struct Counterpart {
+  const Subject* subject;
+  Backend backend;
+  std::string name;
+};
+
+/// Every method may be called from several threads at once.
+class Subject {
+ public:
+  explicit Subject(SubjectInfo declared) : info(std::move(declared)) {}
+  virtual ~Subject() = default;
+
+  const SubjectInfo info;
+
+  virtual Signature signature(const Trial& trial) const = 0;
+  /// Fills the inputs of the signature, the same each time. If the subject is random they do not
+  /// depend on the trial's seed.
+  virtual void make_inputs(const Trial& trial, std::span<Array> inputs) const;
+
+  virtual std::unique_ptr<State> make_state(const Setting& setting) const;
+  /// What a call adds to the offset, if there is one.
+  virtual uint64_t advance(const Trial& /*trial*/) const { return 0; }
+
+  /// Runs or queues one call and moves the state on. Throws NotCovered for a shape it declines.
+  virtual void run(State& state, const Invocation& call) const = 0;
+  /// The gradient of input 0 from that of output 0. `state` is as it was before `forward`.
+  virtual void backward(State& state, const Invocation& forward, const Tensor& grad_output,
+                        const Tensor& grad_input) const;
+
+  /// For a subject whose allocator or generator must know of a capture: captures the call, and
+  /// returns what queues a replay. Empty if capturing `run` on the stream will do.
+  virtual std::function<void()> capture(State& /*state*/, const Invocation& /*call*/) const {
+    return {};
+  }
+  /// Another operator that draws from the same states, if there is one.
+  virtual const Subject* neighbour() const { return nullptr; }
+
+  /// The distribution of the trial's output, if one is declared.
+  virtual std::optional<Expectation> expectation(const Trial& /*trial*/) const { return {}; }
+  /// How far its back ends may be apart; nothing if they give the same bits.
+  virtual std::optional<Tolerance> tolerance(const Setting& /*setting*/) const { return {}; }
+  virtual std::vector<Counterpart> counterparts(Backend backend) const;
+};
+
+using Subjects = std::vector<std::shared_ptr<const Subject>>;
+
+/// One back end of one subject.
+struct Target {
+  const Subject& subject;
+  Backend backend;
+  /// If set, it is held during each call of the subject.
+  std::mutex* one_at_a_time = nullptr;
+};
+
+/// What a call left behind.
+struct Outcome {
+  std::vector<Array> outputs;
+  std::optional<uint64_t> offset_after;
+};
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,58 @@
+// The sizes, states and placements that contracts build their plans from.
+#pragma once
+
+#include <random>
+#include <vector>
+
+#include "contracts/calling/rig.hpp"
+#include "contracts/model/contract.hpp"
+
+namespace rngcheck::contracts {
+
+using Sizes = std::vector<int64_t>;
+
+class TrialPlanner {
+ public:
+  explicit TrialPlanner(Context& context) : context_(context), random_(context.plan_seed) {}
+
+  /// Every tiny size, and both sides of each power of two up to 2^16.
+  Sizes small_sizes() const;
+  /// From 2^16 to past 2^22, on and between the powers of two; every `stride`th of them.
+  Sizes large_sizes(int stride = 1);
+  /// The small sizes, each remainder just above `informative_size`, and the large sizes.
+  Sizes dependence_sizes(int output);
+
+  /// The usual setting, a fresh seed, and nothing else.
+  Trial plain(int64_t n, int output = 0);
+  /// One trial for each shape that the sizes give, through the settings, states and inputs.
+  std::vector<Trial> varied(const Sizes& sizes);
+  /// Gives the trial a placement and launch that `allowed` permits.
+  void place(Trial& trial, const Invariances& allowed);
+
+  /// The least power of two at which two seeds differ in a few hundred elements of `output`.
+  int64_t informative_size(int output);
+  /// An offset that is a sum of the subject's reservations, at or just below `wanted`.
+  uint64_t reachable(uint64_t wanted);
+
+  uint64_t random() { return random_(); }
+
+ private:
+  int64_t between(int64_t least, int64_t most);
+  uint64_t some_offset();
+  Shape reshaped(int64_t n);
+
+  Context& context_;
+  std::mt19937_64 random_;
+  std::optional<uint64_t> granule_;
+};
+
+Sizes operator+(Sizes first, const Sizes& second);
+
+/// What the smallest call that the subject takes adds to the offset; 0 if no call adds anything.
+uint64_t offset_granule(Target target, const Setting& setting);
+
+/// Drops trials that differ from an earlier one in the seed alone, as rounding to allowed shapes
+/// makes them.
+void drop_repeats(std::vector<Trial>& trials);
+
+}  // namespace rngcheck::contracts

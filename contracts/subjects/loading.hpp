@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "contracts/model/subject.hpp"
+
+namespace rngcheck::contracts {
+
+/// Where subjects come from: enough for another process to load the same ones.
+struct LoadSpec {
+  /// A user's source file or shared library; empty for the built-in subjects.
+  std::string file;
+  std::vector<std::string> compiler_flags;
+  /// What `file` was compiled to.
+  std::string library;
+  /// As `--expect` and `--like` take them; empty if not given.
+  std::string expect;
+  std::string like;
+  /// For `like`.
+  Setting setting;
+
+  bool is_builtin() const { return file.empty(); }
+};
+
+/// Runs a user's code, so only a worker process should call it for a file.
+Subjects load_subjects(const LoadSpec& spec);
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,157 @@
+#include "contracts/support/files.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cctype>
+#include <cstring>
+#include <random>
+#include <sstream>
+
+#include "rngcheck/text.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse_path(std::string_view action, const fs::path& path) {
+  const std::string reason = std::strerror(errno);
+  refuse("cannot ", action, " ", path.empty() ? "standard output" : path.string(), ": ", reason);
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+std::string read_file(const fs::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.get() < 0) refuse_path("read", path);
+  std::string text;
+  std::array<char, 1 << 16> buffer;
+  while (const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), buffer.data(), buffer.size()))) {
+    if (count < 0) refuse_path("read", path);
+    text.append(buffer.data(), count);
+  }
+  return text;
+}
+
+std::vector<Line> read_lines(const fs::path& path) {
+  std::string text = read_file(path);
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  if (text.find('\0') != std::string::npos) {
+    refuse(path.string(), ":1: this is not UTF-8 text; if it is UTF-16, save it as UTF-8");
+  }
+  std::vector<Line> lines;
+  int number = 0;
+  for (const std::string& raw : split(text, text.find('\n') == std::string::npos ? '\r' : '\n')) {
+    Line line{++number};
+    std::istringstream words(raw);
+    std::vector<std::string> comment;
+    for (std::string word; words >> word;) {
+      (comment.empty() && !word.starts_with('#') ? line.words : comment).push_back(word);
+    }
+    line.comment = join(comment, " ");
+    line.comment.erase(0, line.comment.find_first_not_of("# "));
+    if (!line.words.empty()) lines.push_back(std::move(line));
+  }
+  return lines;
+}
+
+OutputFile::OutputFile(const fs::path& path) : path_(path.empty() ? path : fs::absolute(path)) {
+  struct stat existing{};
+  const bool exists = !path.empty() && stat(path.c_str(), &existing) == 0;
+  if (path.empty()) {
+    file_ = Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+  } else if (exists && !S_ISREG(existing.st_mode)) {
+    file_ = Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  } else {
+    if (exists) path_ = fs::canonical(path);  // A symbolic link stays one.
+    const fs::path draft =
+        path_.parent_path() / cat(".rngcheck-", to_hex(std::random_device()(), 4), ".tmp");
+    file_ = Descriptor(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (file_.get() >= 0) draft_ = draft;
+    if (file_.get() >= 0 && exists) fchmod(file_.get(), existing.st_mode & 0777);
+  }
+  if (file_.get() < 0) fail();
+}
+
+OutputFile::~OutputFile() {
+  if (!draft_.empty()) unlink(draft_.c_str());
+}
+
+void OutputFile::fail() const { refuse_path("write", path_); }
+
+void OutputFile::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::write(file_.get(), bytes.data(), bytes.size()));
+    if (count < 0) fail();
+    bytes.remove_prefix(count);
+  }
+}
+
+void OutputFile::commit() {
+  if (draft_.empty()) return;
+  if (fsync(file_.get()) != 0 || rename(draft_.c_str(), path_.c_str()) != 0) fail();
+  draft_.clear();
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+Descriptor lock_folder(const fs::path& folder) {
+  std::error_code ignored;  // Opening it gives the reason.
+  fs::create_directories(folder, ignored);
+  Descriptor handle(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (handle.get() < 0 || flock(handle.get(), LOCK_EX) != 0) refuse_path("lock the folder", folder);
+  return handle;
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::error_code error;
+  const std::string usual = fs::temp_directory_path(error).string();
+  const bool is_plain = !error && usual.starts_with('/') && escape_word(usual) == usual;
+  std::string pattern = (fs::path(is_plain ? usual : "/tmp") / "rngcheck-XXXXXX").string();
+  if (mkdtemp(pattern.data()) == nullptr) refuse_path("make the folder", pattern);
+  path_ = pattern;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+std::string escape_word(std::string_view text) {
+  std::string word;
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool is_plain = (byte < 128 && std::isalnum(byte) != 0) ||
+                          std::string_view("_.:=/+-").find(letter) != std::string_view::npos;
+    word += is_plain ? cat(letter) : cat('%', to_hex(byte, 1));
+  }
+  return word;
+}
+
+std::string unescape_word(std::string_view word) {
+  std::string text;
+  for (size_t i = 0; i < word.size(); ++i) {
+    if (word[i] != '%') {
+      text += word[i];
+      continue;
+    }
+    if (i + 2 >= word.size()) refuse("'", word, "' ends in the middle of a % escape");
+    text += static_cast<char>(parse_unsigned(cat("0x", word.substr(i + 1, 2)), "a % escape"));
+    i += 2;
+  }
+  return text;
+}
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,184 @@
+#include <limits>
+
+#include "impl/profiles/profiles.hpp"
+#include "rngcheck/portable.hpp"
+#include "rngcheck/text.hpp"
+
+namespace rngcheck::detail {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+/// Moves the generator only once the call is finished, so a refused part leaves it as it was.
+class PortableCall final : public Call {
+ public:
+  PortableCall(GeneratorBase& generator, DeviceGenerator* on_device, const Law& law,
+               const Request& request)
+      : generator_(generator),
+        on_device_(on_device),
+        law_(law),
+        dtype_(request.dtype),
+        n_(request.n),
+        words_(portable::words_used(law, dtype_, n_)) {
+    if (on_device_ == nullptr) advanced(generator_.position(), words_);
+  }
+
+  void write(int64_t first, const Operands& part, const Execution& execution) override {
+    validate_part(first, part.out);
+    const Device device = part.out.device;
+    if (on_device_ != nullptr && on_device_->device() == device && part.out.size() == n_) {
+      run(part, *on_device_, execution);
+      moved_ = true;
+      return;
+    }
+    if (device.is_cuda() && execution.stream != nullptr && cuda::is_capturing(execution.stream)) {
+      refuse(
+          "a captured call would replay the same numbers; call move_to_device first, and "
+          "capture whole calls");
+    }
+    const Position start = generator_.position();
+    advanced(start, words_);
+    run(part, advanced(start, first == 0 ? 0 : portable::words_used(law_, dtype_, first)),
+        execution);
+  }
+
+  void finish() override {
+    if (!moved_) generator_.skip(words_);
+    moved_ = true;
+  }
+
+ private:
+  void validate_part(int64_t first, const Tensor& out) const {
+    if (out.dtype != dtype_) refuse("the output must be ", dtype_, ", not ", out.dtype);
+    if (first < 0 || first % kPartMultiple != 0 || out.size() > n_ - first) {
+      refuse("a part of ", out.size(), " elements from ", first, " must start at a multiple of ",
+             kPartMultiple, " and end within the call's ", n_);
+    }
+  }
+
+  void run(const Operands& part, portable::Source source, const Execution& execution) const {
+    const auto* const dropout = std::get_if<Dropout>(&law_);
+    if (dropout != nullptr && part.input) {
+      portable::dropout(part.out, part.mask, *part.input, *dropout, source, execution);
+    } else {
+      portable::fill(part.out, law_, source, execution);
+    }
+  }
+
+  GeneratorBase& generator_;
+  DeviceGenerator* on_device_;
+  Law law_;
+  DType dtype_;
+  int64_t n_;
+  uint64_t words_;
+  bool moved_ = false;
+};
+
+class PortableGenerator final : public ProfileGenerator {
+ public:
+  using ProfileGenerator::ProfileGenerator;
+
+  uint64_t offset() const override { return state_->position().offset; }
+  void seek(uint64_t offset) override { state_->seek(offset); }
+  std::vector<std::byte> save() const override { return state_->save(); }
+  void restore(std::span<const std::byte> bytes) override { state_->restore(bytes); }
+
+  bool move_to_device(Device device) override {
+    // Staying put keeps the graphs that were captured so far valid.
+    if (device == state_->device()) return true;
+    std::unique_ptr<GeneratorBase> moved = std::make_unique<Generator>();
+    if (device.is_cuda()) moved = std::make_unique<DeviceGenerator>(device);
+    moved->set_position(state_->position());
+    state_ = std::move(moved);
+    return true;
+  }
+
+ private:
+  void reseed(uint64_t seed, uint64_t subsequence) override { state_->seed(seed, subsequence); }
+
+  uint64_t advance_of(const Request& request) const override {
+    return portable::words_used(law_of(request), request.dtype, request.n);
+  }
+
+  std::unique_ptr<Call> start(const Request& request) override {
+    return std::make_unique<PortableCall>(*state_, dynamic_cast<DeviceGenerator*>(state_.get()),
+                                          law_of(request), request);
+  }
+
+  void run_backward(const Request& request, const Operands& operands,
+                    const Execution& execution) const override {
+    portable::dropout_backward(operands.out, *operands.mask, *operands.input,
+                               std::get<Dropout>(law_of(request)), execution);
+  }
+
+  Law law_of(const Request& request) const {
+    return profile().op(request.op, request.dtype).law(request.params);
+  }
+
+  std::unique_ptr<GeneratorBase> state_ = std::make_unique<Generator>();
+};
+
+OpInfo op(std::string name, DType dtype, Params defaults, std::vector<Params> examples) {
+  OpInfo info{std::move(name), dtype, std::move(defaults), std::move(examples)};
+  info.backends = {Backend::reference, Backend::cpu, Backend::cuda};
+  const bool two_words = info.name == "randint" || (dtype == DType::f64 && !info.takes_input());
+  info.invariances = {.alignment = true,
+                      .strides = true,
+                      .launch = true,
+                      .in_place = info.takes_input(),
+                      .split_multiple = two_words ? 2 : 4};
+  return info;
+}
+
+Params range(Param low, Param high) { return {{"low", std::move(low)}, {"high", std::move(high)}}; }
+
+Params truncation(double mean, double deviation, double low, double high) {
+  return {{"mean", mean}, {"std", deviation}, {"low", low}, {"high", high}};
+}
+
+std::vector<Params> probabilities() {
+  return {{{"p", 0.0}}, {{"p", 0.001}}, {{"p", 0.9}}, {{"p", 1.0}}};
+}
+
+void add_float_ops(std::vector<OpInfo>& ops, DType dtype) {
+  const double subnormal = value_of(dtype, 100);
+  ops.push_back(op("uniform", dtype, range(0.0, 1.0),
+                   {range(-3.0, 5.5), range(100.0, 117.0), range(-subnormal, 3 * subnormal)}));
+  ops.push_back(op("normal", dtype, {{"mean", 0.0}, {"std", 1.0}},
+                   {{{"std", 0.02}}, {{"mean", -3.5}, {"std", 7.0}}}));
+  ops.push_back(op("exponential", dtype, {{"rate", 1.0}}, {{{"rate", 0.03}}, {{"rate", 7.0}}}));
+  ops.push_back(op("truncated-normal", dtype, truncation(0, 1, -2, 2),
+                   {truncation(1, 3, -0.5, 8), truncation(0, 1, 0, kInfinity),
+                    truncation(0, 1, -kInfinity, -5), truncation(-25, 1, 0, 1)}));
+  ops.push_back(op("dropout", dtype, {{"p", 0.5}}, probabilities()));
+}
+
+void add_randint(std::vector<OpInfo>& ops, DType dtype, std::vector<Params> wide) {
+  wide.push_back(range(int64_t{-3}, int64_t{4}));
+  wide.push_back(range(int64_t{INT32_MIN}, int64_t{INT32_MAX} + 1));
+  ops.push_back(op("randint", dtype, range(Randint{}.low, Randint{}.high), std::move(wide)));
+}
+
+}  // namespace
+
+Profile portable_profile() {
+  Profile profile{.name = "portable",
+                  .summary = "Philox4x32-10 with the same bits on every back end",
+                  .has_subsequences = true,
+                  .offset_multiple = kWordsPerBlock};
+  profile.factory = [](const Profile& self,
+                       const GeneratorOptions& /*options*/) -> std::unique_ptr<ProfileGenerator> {
+    return std::make_unique<PortableGenerator>(self);
+  };
+  profile.ops.push_back(op("bits", DType::u32, {}, {}));
+  for (const DType dtype : {DType::f16, DType::bf16, DType::f32, DType::f64}) {
+    add_float_ops(profile.ops, dtype);
+  }
+  profile.ops.push_back(op("bernoulli", DType::u8, {{"p", 0.5}}, probabilities()));
+  add_randint(profile.ops, DType::i32, {});
+  add_randint(profile.ops, DType::i64,
+              {range(int64_t{0}, (int64_t{1} << 32) + 1), range(INT64_MIN, INT64_MAX)});
+  return profile;
+}
+
+}  // namespace rngcheck::detail

@@ -1,0 +1,166 @@
+#include "impl/profiles/torch/cuda_generator.hpp"
+
+#include "impl/base/state_bytes.hpp"
+#include "impl/profiles/common/counter_calls.hpp"
+#include "impl/profiles/common/launch_policy.hpp"
+#include "impl/profiles/common/offset_generator.hpp"
+#include "impl/profiles/torch/cuda_rules.hpp"
+#include "impl/profiles/torch/iteration.hpp"
+#include "rngcheck/text.hpp"
+
+namespace rngcheck::detail {
+namespace {
+
+using Launch = TorchLaunches::Launch;
+
+Tensor starting_at(const Tensor& tensor, int64_t position, Tensor layout) {
+  layout.data = static_cast<std::byte*>(tensor.data) + position * size_of(tensor.dtype);
+  return layout;
+}
+
+/// Elements [begin, end) of a part, which must be cut only if it has one axis or no gaps.
+Tensor slice(const Tensor& part, int64_t begin, int64_t end) {
+  const int64_t count = end - begin;
+  if (count == part.size()) return part;
+  if (part.rank != 1 && !part.is_dense()) {
+    refuse("a part that spans two of PyTorch's launches must be dense or have one axis, not ",
+           part.rank);
+  }
+  const int64_t stride = part.rank == 1 ? part.strides[0] : 1;
+  return starting_at(part, begin * stride,
+                     Tensor::strided(nullptr, part.dtype, {&count, 1}, {&stride, 1}, part.device));
+}
+
+/// The widest vector that divides `n` and the address that the input's element 0 has.
+int dropout_turn(int64_t n, int64_t first, const Tensor& input) {
+  if (!input.is_dense()) return 1;
+  const int size = size_of(input.dtype);
+  const uintptr_t element_zero = reinterpret_cast<uintptr_t>(input.data) / size - first;
+  int turn = 16 / size;
+  while (n % turn != 0 || element_zero % turn != 0) turn /= 2;
+  return turn;
+}
+
+Operands in_input_order(const Operands& operands) {
+  const Tensor& input = *operands.input;
+  Operands ordered{in_memory_order(operands.out, input), in_memory_order(input, input)};
+  if (operands.mask) ordered.mask = in_memory_order(*operands.mask, input);
+  return ordered;
+}
+
+class TorchCudaGenerator final : public OffsetGenerator {
+ public:
+  TorchCudaGenerator(const Profile& profile, const GpuGeometry& geometry)
+      : OffsetGenerator(profile), policy_(geometry) {}
+
+  std::vector<std::byte> save() const override {
+    StateWriter writer;
+    writer.number(position().seed);
+    writer.number(position().offset);
+    return writer.take();
+  }
+
+  /// PyTorch also takes a bare seed of 8 bytes. Here that would hide a truncated state.
+  void restore(std::span<const std::byte> bytes) override {
+    StateReader reader(bytes, profile().name);
+    reader.expect_remaining(16);
+    const uint64_t saved_seed = reader.number();
+    move_to({saved_seed, reader.number()});
+  }
+
+ private:
+  uint64_t advance_of(const Request& request) const override {
+    if (request.op != "dropout") return dense_launches(request, torch_transform(request)).advance();
+    // Dropout reserves for four elements a block, whatever it then reads.
+    return torch_dropout(request).keep_below == 0 ? 0 : policy_.increment(request.n, 4);
+  }
+
+  std::unique_ptr<Call> start(const Request& request) override {
+    return request.op == "dropout" ? start_dropout(request) : start_fill(request);
+  }
+
+  void run_backward(const Request& request, const Operands& operands,
+                    const Execution& execution) const override {
+    write_masked(torch_dropout_gradient(request), operands, execution);
+  }
+
+  TorchLaunches launches(const Tensor& out, const GridTransform& transform) const {
+    const auto* remainder = std::get_if<Remainder>(&transform);
+    const bool two_words = remainder != nullptr ? remainder->two_words : out.dtype == DType::f64;
+    return {out, [this, two_words](int64_t n) { return policy_.increment(n, two_words ? 2 : 4); }};
+  }
+
+  TorchLaunches dense_launches(const Request& request, const GridTransform& transform) const {
+    return launches(Tensor::flat(nullptr, request.dtype, request.n), transform);
+  }
+
+  Grid grid_of(SeedAndOffset before, const Launch& launch) const {
+    return {before.seed, before.offset + launch.offset, policy_.threads(launch.layout.size())};
+  }
+
+  std::unique_ptr<Call> start_fill(const Request& request) {
+    const GridTransform transform = torch_transform(request);
+    const TorchLaunches dense = dense_launches(request, transform);
+    const SeedAndOffset before = reserve(dense.advance());
+    return make_call(request, [this, transform, dense, before, n = request.n](
+                                  int64_t first, const Operands& part, const Execution& execution) {
+      if (part.out.size() == n && !part.out.is_dense()) {
+        fill_strided(before, transform, part.out, execution);
+      } else {
+        fill_part(before, transform, dense, first, part.out, execution);
+      }
+    });
+  }
+
+  /// Strides can change how the tensor is cut, and with that the offset after the call.
+  void fill_strided(SeedAndOffset before, const GridTransform& transform, const Tensor& out,
+                    const Execution& execution) {
+    const TorchLaunches strided = launches(out, transform);
+    move_to(before);
+    reserve(strided.advance());
+    strided.for_each([](const Launch&) { return true; },
+                     [&](const Launch& launch) {
+                       write_grid(grid_of(before, launch), transform, 0,
+                                  {starting_at(out, launch.position, launch.layout)}, execution);
+                     });
+  }
+
+  void fill_part(SeedAndOffset before, const GridTransform& transform, const TorchLaunches& dense,
+                 int64_t first, const Tensor& part, const Execution& execution) const {
+    const auto begin = [&](const Launch& launch) { return std::max(first, launch.position); };
+    const auto end = [&](const Launch& launch) {
+      return std::min(first + part.size(), launch.position + launch.layout.size());
+    };
+    dense.for_each([&](const Launch& launch) { return begin(launch) < end(launch); },
+                   [&](const Launch& launch) {
+                     write_grid(grid_of(before, launch), transform, begin(launch) - launch.position,
+                                {slice(part, begin(launch) - first, end(launch) - first)},
+                                execution);
+                   });
+  }
+
+  std::unique_ptr<Call> start_dropout(const Request& request) {
+    const GridDropout dropout = torch_dropout(request);
+    const SeedAndOffset before = reserve(advance_of(request));
+    const Grid scalar{before.seed, before.offset, policy_.threads(request.n)};
+    return make_call(request, [dropout, scalar, n = request.n](int64_t first, const Operands& part,
+                                                               const Execution& execution) {
+      // The vector kernels walk a whole tensor in memory order, and the scalar one row-major.
+      const Operands ordered = part.out.size() == n ? in_input_order(part) : part;
+      Grid grid = scalar;
+      grid.turn = dropout_turn(n, first, *ordered.input);
+      write_grid(grid, dropout, first, grid.turn == 1 ? part : ordered, execution);
+    });
+  }
+
+  LaunchPolicy policy_;
+};
+
+}  // namespace
+
+std::unique_ptr<ProfileGenerator> make_torch_cuda_generator(const Profile& profile,
+                                                            const GeneratorOptions& options) {
+  return std::make_unique<TorchCudaGenerator>(profile, *options.geometry);
+}
+
+}  // namespace rngcheck::detail

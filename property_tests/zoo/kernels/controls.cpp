@@ -1,0 +1,34 @@
+// The sound controls of the faults that run on the CPU.
+#include "counter_kernels.hpp"
+#include "sampler_kernel.hpp"
+#include "stateful_kernels.hpp"
+
+using namespace zoo;
+
+namespace {
+
+constexpr rngcheck_subject kSubjects[] = {
+    subject("philox-uniform", kUniform, by_blocks<>, one_per<4>,
+            RNGCHECK_ANY_ALIGNMENT | RNGCHECK_ANY_LAUNCH | RNGCHECK_SUBSEQUENCES),
+    subject("philox-uniform-bf16", kUniformBf16, by_blocks<block_at, each<unit_bf16>>, one_per<4>),
+    subject("philox-normal", kNormal, by_blocks<block_at, normals<>>, one_per<4>),
+    dropout("philox-dropout", {}),
+    subject("philox-grid", kUniform, by_grid<>, grid_trips<>),
+    subject("philox-grid-f64", kUniformF64, by_grid<four_doubles>, grid_trips<2>),
+    subject("philox-rejection", kTruncated, per_thread_rejection, always<kMostTries / 2>),
+    sampler("philox-sampler", sample<>),
+    subject("threefry-mask", kMask, by_index<threefry_at, mask>, one_per<1>),
+    broadcast("threefry-broadcast-mask", kBroadcastMask, extent<1>),
+    subject("splitmix-sparse-mask", kSparseMask, by_index<splitmix_at, sparse_mask>, one_per<1>),
+    subject("splitmix-exponential", kExponential, by_index<splitmix_at, exponential>, one_per<1>),
+    subject("splitmix-randint", kRandint, by_index<splitmix_at, token>, one_per<1>),
+    subject("splitmix-wide-randint", kWideRandint, by_index<splitmix_at, table_row>, one_per<1>),
+    subject("pcg-uniform", kUniform, by_chunks<>, one_per<1>),
+    subject("pcg-rejection", kTruncated, sequential_rejection, words_each<2 * kMostTries>),
+    stateful("mt19937-pool", kUniform, pool_uniform, kState<make_pool<>>),
+    stateful("xoshiro-normal", kNormal, cached_normal, kState<make_normal_state>),
+};
+
+}  // namespace
+
+RNGCHECK_EXPORT(kSubjects)

@@ -1,0 +1,118 @@
+"""Finds out, from a few calls, how a callable is called and what it draws from."""
+
+import inspect
+import operator
+import pickle
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from . import _native
+from ._adapters import Generator, loaded_global_generators
+from ._arrays import exported, reachable
+from ._driver import DISCOVERY_SEED, Driver
+from ._promises import Axis
+from ._states import Sizes
+
+
+def takes_sizes(function: Callable[..., Any], axes: int, is_stateless: bool) -> bool:
+    """False for a callable of a fixed shape."""
+    if not callable(function):
+        raise TypeError(f"the thing to audit must be callable, not a {type(function).__name__}")
+    try:
+        signature = inspect.signature(function)
+    except (TypeError, ValueError):
+        return True
+
+    def takes(count: int) -> bool:
+        try:
+            signature.bind(*range(count + 2 * is_stateless))
+        except TypeError:
+            return False
+        return True
+
+    # The defaults of `lambda x=x:` are bindings, not sizes; those of NumPy's `size=None` are sizes.
+    binds = inspect.isfunction(function) and not function.__code__.co_flags & inspect.CO_VARARGS
+    if takes(axes) and not (binds and axes == 1 and takes(0)):
+        return True
+    if takes(0):
+        return False
+    sizes = "n" if axes == 1 else f"{axes} sizes"
+    wanted = f"({sizes}, seed, offset)" if is_stateless else f"({sizes}) or ()"
+    hint = "" if is_stateless else "; one that takes a seed and an offset needs reserve=, not rng="
+    raise TypeError(f"the callable takes {signature}, but must take {wanted}{hint}")
+
+
+def checked_reserve(reserve: Callable[..., int]) -> Callable[[Sizes], int]:
+    def checked(sizes: Sizes) -> int:
+        amount = reserve(*sizes)
+        if not hasattr(amount, "__index__") or not 0 <= amount < 2**64:
+            raise ValueError(
+                f"reserve({', '.join(map(str, sizes))}) returned {amount!r}; it must be an "
+                "integer from 0 to 2^64 - 1"
+            )
+        return operator.index(amount)
+
+    return checked
+
+
+def first_sizes(driver: Driver, axes: Sequence[Axis]) -> Sizes:
+    """Modest sizes that the callable takes."""
+    for n in (256, 4096, 65536, 16, 1):
+        sizes = _native.shape_near(axes, n)
+        try:
+            driver.layouts(sizes)
+        except _native.Unsupported:
+            continue
+        return sizes
+    raise ValueError("the callable declined every size that was tried; declare shapes=")
+
+
+def _contents(outputs: Sequence[Any]) -> list[bytes]:
+    return [_native.bytes_of(exported(reachable(each))) for each in outputs]
+
+
+def _snapshots(generators: Sequence[Generator]) -> list[bytes]:
+    return [pickle.dumps(generator.get_state()) for generator in generators]
+
+
+def _moved(generators: Sequence[Generator], before: Sequence[bytes]) -> list[Generator]:
+    pairs = zip(generators, before, _snapshots(generators), strict=True)
+    return [generator for generator, old, new in pairs if old != new]
+
+
+@dataclass(frozen=True)
+class Draws:
+    moved: list[Generator]
+    reseeds: bool
+    """It leaves them in one state, whichever seed they had."""
+
+
+def find_draws(driver: Driver, sizes: Sizes, given: Sequence[Generator]) -> Draws:
+    """Refuses a callable whose numbers come from a generator other than those given."""
+    others = loaded_global_generators()
+
+    def attempt(seed: int) -> tuple[list[bytes], list[Generator], list[Generator], list[bytes]]:
+        state = driver.seeded(seed)
+        given_before, others_before = _snapshots(given), _snapshots(others)
+        contents = _contents(driver.call(state, sizes))
+        moved = _moved(given, given_before)
+        return contents, moved, _moved(others, others_before), _snapshots(moved)
+
+    first, moved, _, after = attempt(DISCOVERY_SEED)
+    second, _, others_moved, _ = attempt(DISCOVERY_SEED)
+    # A given generator may be a global one under another name; seeding tells them apart.
+    driver.seeded()
+    before = _snapshots(others)
+    state = driver.seeded(DISCOVERY_SEED + 1)
+    aliases = _moved(others, before)
+    foreign = [generator.name for generator in others_moved if generator not in aliases]
+    driver.call(state, sizes)
+    if first != second and (foreign or (given and not moved)):
+        source = " and ".join(foreign) or "some other generator (its output changes by itself)"
+        meant = " or ".join(each.name for each in given) or "its seed and offset"
+        raise ValueError(
+            f"the callable draws from {source}, not {'only ' if moved else ''}from {meant}; "
+            "pass the generator that it uses as rng="
+        )
+    return Draws(moved, reseeds=bool(moved) and _snapshots(moved) == after)
