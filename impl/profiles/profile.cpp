@@ -2,35 +2,12 @@
 
 #include <algorithm>
 
+#include "impl/profiles/op_definition.hpp"
 #include "rngcheck/cuda.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck {
 namespace {
-
-void validate_operands(const OpInfo& op, const Request& request, const Operands& operands) {
-  validate_output(operands.out, "the output");
-  if (operands.out.dtype != request.dtype || operands.out.size() != request.n) {
-    refuse("the output must have ", request.n, " elements of ", request.dtype, ", not ",
-           operands.out.size(), " of ", operands.out.dtype);
-  }
-  if (op.takes_input() != operands.input.has_value() || (operands.mask && !op.takes_input())) {
-    refuse(op.name, op.takes_input() ? " needs an input" : " takes no input and makes no mask");
-  }
-  if (operands.input) {
-    validate_input(*operands.input, "the input");
-    validate_alike(*operands.input, "the input", operands.out, "the output");
-    if (operands.input->dtype != request.dtype) {
-      refuse("the input must be ", request.dtype, ", not ", operands.input->dtype);
-    }
-  }
-  if (operands.mask) {
-    validate_output(*operands.mask, "the mask");
-    validate_alike(*operands.mask, "the mask", operands.out, "the output");
-    if (operands.mask->dtype != DType::u8)
-      refuse("the mask must be u8, not ", operands.mask->dtype);
-  }
-}
 
 /// An op without tuned CPU code runs its reference on host tensors.
 Execution settled(const OpInfo& op, Execution execution, Device device) {
@@ -43,6 +20,8 @@ Execution settled(const OpInfo& op, Execution execution, Device device) {
 }
 
 }  // namespace
+
+bool OpInfo::takes_input() const { return !detail::definition_of(*this).inputs.empty(); }
 
 Params OpInfo::complete(const Params& params) const {
   Params all = defaults;
@@ -58,19 +37,9 @@ Params OpInfo::complete(const Params& params) const {
 }
 
 Law OpInfo::law(const Params& params) const {
-  const auto real = [&](const char* key) { return real_param(params, key); };
-  if (name == "bits") return Bits{};
-  if (name == "uniform") return Uniform{real("low"), real("high")};
-  if (name == "normal") return Normal{real("mean"), real("std")};
-  if (name == "exponential") return Exponential{real("rate")};
-  if (name == "truncated-normal") {
-    return TruncatedNormal{real("mean"), real("std"), real("low"), real("high")};
-  }
-  if (name == "bernoulli") return Bernoulli{real("p")};
-  if (name == "dropout") return Dropout{real("p")};
-  if (name == "randint")
-    return Randint{integer_param(params, "low"), integer_param(params, "high")};
-  throw Error(cat("op ", name, " has no law"));
+  const auto as_portable = detail::definition_of(*this).as_portable;
+  if (as_portable == nullptr) throw Error(cat("op ", name, " has no law"));
+  return as_portable(params);
 }
 
 void ProfileGenerator::seed(uint64_t seed, uint64_t subsequence) {
@@ -97,7 +66,7 @@ uint64_t ProfileGenerator::advance_of(const Request& /*request*/) const {
 void ProfileGenerator::draw(const Request& request, const Operands& operands,
                             const Execution& execution) {
   const OpInfo& op = profile_.op(request.op, request.dtype);
-  validate_operands(op, request, operands);
+  detail::validate_operands(op, request, operands);
   const Execution chosen = settled(op, execution, operands.out.device);
   const auto call = begin(request, *chosen.backend);
   call->write(0, operands, chosen);
@@ -116,7 +85,7 @@ std::unique_ptr<Call> ProfileGenerator::begin(const Request& request, Backend ba
 void ProfileGenerator::backward(const Request& request, const Operands& operands,
                                 const Execution& execution) const {
   const OpInfo& op = profile_.op(request.op, request.dtype);
-  validate_operands(op, request, operands);
+  detail::validate_operands(op, request, operands);
   if (!operands.mask) refuse("a backward pass needs dropout's mask");
   run_backward(completed(request), operands, settled(op, execution, operands.out.device));
 }
@@ -150,9 +119,7 @@ std::unique_ptr<ProfileGenerator> Profile::make_generator(const GeneratorOptions
   GeneratorOptions chosen = options;
   if (needs_geometry && !chosen.geometry) {
     if (cuda::device_count() == 0) {
-      refuse(name,
-             " depends on the GPU and none is present; give --gpu NAME, or --sm-count and "
-             "--threads-per-sm");
+      refuse(name, " depends on the GPU and none is present; give GeneratorOptions a geometry");
     }
     chosen.geometry = cuda::geometry(0);
   }

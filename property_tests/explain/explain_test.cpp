@@ -4,6 +4,7 @@
 #include "property_tests/support/expectations.hpp"
 #include "rngcheck/text.hpp"
 #include "tools/explain/explanation.hpp"
+#include "tools/explain/guesses.hpp"
 #include "tools/explain/npy.hpp"
 #include "tools/explain/wording.hpp"
 
@@ -71,6 +72,7 @@ TEST(Explain, IdentifiesTensorsThatPyTorchSaved) {
 TEST(Explain, FindsEveryOpOfEveryProfile) {
   for (const Profile& profile : profiles()) {
     for (const OpInfo& op : profile.ops) {
+      if (!is_searchable(op)) continue;
       // The polar method of paddle-cpu starts alike at all of the words that it rejects.
       const bool stays = placing_of(profile) == Placing::first_call_only ||
                          (profile.name == "paddle-cpu" && op.name == "normal");

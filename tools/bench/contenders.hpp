@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "rngcheck/profile.hpp"
 #include "tools/bench/job.hpp"
 
 namespace rngcheck::bench {
@@ -17,7 +18,7 @@ void enter_curand(std::string_view profile, std::string_view op, const Tensor& o
 bool has_curand();
 
 /// Random123 and the standard library, if they have something like the op.
-void enter_host_peers(std::string_view op, const Tensor& out, Arena& arena);
+void enter_host_peers(const OpInfo& op, const Tensor& out, Arena& arena);
 bool has_random123();
 
 }  // namespace rngcheck::bench

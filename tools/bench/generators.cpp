@@ -39,7 +39,8 @@ void enter_generator(const Job& job, Arena& arena) {
   const std::vector<std::string> words = split(job.subject, ':');
   const Profile& profile = find_profile(words[0]);
   const Request request{words[1], parse_dtype(words[2]), job.size()};
-  const bool takes_input = profile.op(request.op, request.dtype).takes_input();
+  const OpInfo& op = profile.op(request.op, request.dtype);
+  const bool takes_input = op.takes_input();
   const bool misaligned = job.variant == Variant::misaligned;
   const Operands operands = make_operands(request, takes_input, misaligned, arena);
   const int element = size_of(request.dtype);
@@ -53,7 +54,7 @@ void enter_generator(const Job& job, Arena& arena) {
     enter_draw("1 thread", profile, request, operands, {.workers = 1}, arena);
   } else if (job.threads == 1) {
     enter_draw("reference", profile, request, operands, {.backend = Backend::reference}, arena);
-    enter_host_peers(request.op, operands.out, arena);
+    enter_host_peers(op, operands.out, arena);
   } else if (takes_input) {
     arena.enter_copy();
   } else {

@@ -1,6 +1,7 @@
 #include <random>
 #include <span>
 
+#include "impl/profiles/standard_ops.hpp"
 #include "tools/bench/contenders.hpp"
 
 #if __has_include(<Random123/philox.h>)
@@ -50,18 +51,18 @@ bool has_random123() {
 #endif
 }
 
-void enter_host_peers(std::string_view op, const Tensor& out, Arena& arena) {
-  if (out.dtype != DType::f32 || (op != "uniform" && op != "normal")) return;
+void enter_host_peers(const OpInfo& op, const Tensor& out, Arena& arena) {
+  const bool uniform = op.definition == &detail::uniform_op();
+  if (out.dtype != DType::f32 || (!uniform && op.definition != &detail::normal_op())) return;
   const std::span values(static_cast<float*>(out.data), out.size());
 #ifdef RNGCHECK_HAS_RANDOM123
-  if (op == "uniform") {
+  if (uniform) {
     arena.enter("Random123", [values, key = 0U]() mutable { random123_uniform(values, ++key); });
   }
 #endif
-  arena.enter("std::mt19937",
-              [values, uniform = op == "uniform", engine = std::mt19937()]() mutable {
-                uniform ? standard_uniform(values, engine) : standard_normal(values, engine);
-              });
+  arena.enter("std::mt19937", [values, uniform, engine = std::mt19937()]() mutable {
+    uniform ? standard_uniform(values, engine) : standard_normal(values, engine);
+  });
 }
 
 }  // namespace rngcheck::bench

@@ -102,9 +102,10 @@ std::vector<Cause> causes_in_origins(const Array& first, const Findings& of_firs
                                        findings->matches.front().extent.length)});
   }
   if (!fewest || causes.empty()) {
-    causes.push_back({"unknown", cat("no cause found: they part at element ", parting, ", with ",
-                                     describe(first.dtype(), first.bits(parting)), " against ",
-                                     describe(second.dtype(), second.bits(parting)))});
+    causes.push_back(
+        {"unknown", cat("no cause found: they part at element ", parting, ", with ",
+                        contracts::describe(first.dtype(), first.bits(parting)), " against ",
+                        contracts::describe(second.dtype(), second.bits(parting)))});
   }
   return causes;
 }

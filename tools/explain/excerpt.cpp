@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tools/explain/by_law.hpp"
 #include "tools/explain/extent.hpp"
 
 namespace rngcheck::explain {
@@ -20,17 +21,21 @@ double ample_bits(uint64_t last_offset) {
 double reach_of(double bits) { return std::floor(std::exp2(bits - kLeastMargin)); }
 
 /// About the most that the probability can be of the op giving this value.
-double chance_of(double value, const Origin& origin, const Params& params) {
-  const std::string& op = origin.request.op;
-  const auto real = [&](const char* name) { return real_param(params, name); };
-  if (op == "bits") return std::exp2(-8 * size_of(origin.request.dtype));
-  if (op == "bernoulli") return value == 0 ? 1 - real("p") : real("p");
-  if (op == "dropout") return value == 0 ? real("p") : 1 - real("p");
-  if (op == "randint") return 1 / (real("high") - real("low"));
-  double spread = op == "exponential" ? 1 / real("rate") : INFINITY;
-  if (params.contains("std")) spread = real("std");
-  if (params.contains("low")) spread = std::min(spread, real("high") - real("low"));
-  return spacing_at(origin.request.dtype, std::max(std::abs(value), spread)) / spread;
+double chance_of(double value, const Law& law, DType dtype) {
+  const auto within = [&](double spread) {
+    return spacing_at(dtype, std::max(std::abs(value), spread)) / spread;
+  };
+  return by_law<double>(
+      law, [&](Bits) { return std::exp2(-8 * size_of(dtype)); },
+      [&](Bernoulli mask) { return value == 0 ? 1 - mask.p : mask.p; },
+      [&](Dropout mask) { return value == 0 ? mask.p : 1 - mask.p; },
+      [](Randint range) {
+        return 1 / (static_cast<double>(range.high) - static_cast<double>(range.low));
+      },
+      [&](Uniform range) { return within(range.high - range.low); },
+      [&](Normal normal) { return within(normal.std); },
+      [&](Exponential exponential) { return within(1 / exponential.rate); },
+      [&](TruncatedNormal cut) { return within(std::min(cut.std, cut.high - cut.low)); });
 }
 
 double evidence_of(double chance) { return chance > 0 && chance < 1 ? -std::log2(chance) : 0; }
@@ -39,13 +44,13 @@ double evidence_of(double chance) { return chance > 0 && chance < 1 ? -std::log2
 
 Excerpt Excerpt::exact(const Origin& origin, const Array& data, int64_t first,
                        uint64_t last_offset) {
-  const Params params = origin.all_params();
+  const Law law = origin.law();
   const int64_t end = std::min(data.size(), first + kMostValues);
   Excerpt excerpt;
   double bits = 0;
   for (int64_t i = first; i < end && bits < ample_bits(last_offset); ++i) {
     excerpt.take(data, i);
-    bits += evidence_of(chance_of(data.value(i), origin, params));
+    bits += evidence_of(chance_of(data.value(i), law, origin.request.dtype));
   }
   excerpt.reach_ = reach_of(bits);
   return excerpt;

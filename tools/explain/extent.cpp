@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "contracts/support/process.hpp"
+#include "tools/explain/by_law.hpp"
 
 namespace rngcheck::explain {
 namespace {
@@ -33,12 +34,15 @@ double rounding_allowance(DType dtype, double size) {
 }
 
 std::optional<double> term_size(const Origin& origin) {
-  const Params params = origin.all_params();
-  const auto size = [&](const char* name) { return std::abs(real_param(params, name)); };
-  if (origin.request.op == "uniform") return std::max(size("low"), size("high"));
-  if (origin.request.op == "exponential") return 1 / size("rate");
-  if (params.contains("std")) return std::max(size("mean"), size("std"));
-  return std::nullopt;
+  const auto larger = [](double one, double other) {
+    return std::max(std::abs(one), std::abs(other));
+  };
+  return by_law<std::optional<double>>(
+      origin.law(), [&](Uniform range) { return larger(range.low, range.high); },
+      [&](Normal normal) { return larger(normal.mean, normal.std); },
+      [&](TruncatedNormal cut) { return larger(cut.mean, cut.std); },
+      [](Exponential exponential) { return 1 / std::abs(exponential.rate); },
+      [](DiscreteLaw auto) { return std::nullopt; });
 }
 
 Extent common_extent(const Array& first, const Array& second, std::optional<double> terms) {

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <set>
 
+#include "impl/profiles/standard_ops.hpp"
 #include "rngcheck/text.hpp"
+#include "tools/explain/by_law.hpp"
 #include "tools/explain/decimals.hpp"
 
 namespace rngcheck::explain {
@@ -95,14 +97,18 @@ std::vector<Params> settings_for(const OpInfo& op, const Survey& survey, const P
     return std::ranges::all_of(given, is_taken) ? std::vector{given} : std::vector<Params>{};
   }
   const bool is_mask = survey.is_mask && survey.least == 0 && std::isfinite(survey.most);
-  if (op.name == "bernoulli") {
-    return is_mask && survey.most == 1 ? bernoulli_guesses(survey) : std::vector<Params>{};
-  }
-  if (op.name == "dropout") {
-    return is_mask && survey.most > 1 ? dropout_guesses(survey, op.dtype) : std::vector<Params>{};
-  }
-  if (op.name == "randint") return randint_guesses(survey);
-  return std::vector<Params>(is_mask && survey.count > 1 ? 0 : 1);
+  using Settings = std::vector<Params>;
+  return by_law<Settings>(
+      op.law(op.defaults),
+      [&](Bernoulli) {
+        return is_mask && survey.most == 1 ? bernoulli_guesses(survey) : Settings{};
+      },
+      [&](Dropout) {
+        return is_mask && survey.most > 1 ? dropout_guesses(survey, op.dtype) : Settings{};
+      },
+      [&](Randint) { return randint_guesses(survey); },
+      // The others are looked for with their defaults, and scaled afterwards.
+      [&](auto) { return Settings(is_mask && survey.count > 1 ? 0 : 1); });
 }
 
 /// The reason why the profile refuses the call's parameters, if it does.
@@ -117,9 +123,9 @@ std::optional<std::string> refusal_of(const Origin& origin) {
 
 }  // namespace
 
-std::string likeliest_op(const Array& data) {
+const detail::OpDefinition* likeliest_op(const Array& data) {
   const int64_t count = std::min<int64_t>(data.size(), 4096);
-  if (count < 64) return "";
+  if (count < 64) return nullptr;
   const auto moment = [&](int power, double about) {
     double sum = 0;
     for (int64_t i = 0; i < count; ++i) sum += std::pow(data.value(i) - about, power);
@@ -127,12 +133,14 @@ std::string likeliest_op(const Array& data) {
   };
   const double mean = moment(1, 0);
   const double variance = moment(2, mean);
-  if (moment(3, mean) > std::pow(variance, 1.5)) return "exponential";
+  if (moment(3, mean) > std::pow(variance, 1.5)) return &detail::exponential_op();
   // It is 1.8 for a uniform, 2.37 for a normal cut at two deviations and 3 for a whole one.
   const double kurtosis = moment(4, mean) / (variance * variance);
-  if (kurtosis < 2.1) return "uniform";
-  return kurtosis < 2.6 ? "truncated-normal" : "normal";
+  if (kurtosis < 2.1) return &detail::uniform_op();
+  return kurtosis < 2.6 ? &detail::truncated_normal_op() : &detail::normal_op();
 }
+
+bool is_searchable(const OpInfo& op) { return detail::definition_of(op).as_portable != nullptr; }
 
 std::vector<Origin> guess_origins(const Array& data, uint64_t seed, const Params& given) {
   const Survey survey = survey_of(data);
@@ -140,7 +148,7 @@ std::vector<Origin> guess_origins(const Array& data, uint64_t seed, const Params
   std::optional<std::string> refusal;
   for (const Profile& profile : profiles()) {
     for (const OpInfo& op : profile.ops) {
-      if (op.dtype != data.dtype()) continue;
+      if (op.dtype != data.dtype() || !is_searchable(op)) continue;
       for (const Params& setting : settings_for(op, survey, given)) {
         Origin origin{&profile, {op.name, op.dtype, data.size()}, seed};
         if (profile.needs_geometry) origin.geometry = kLargestGeometry;

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "impl/profiles/standard_ops.hpp"
+
 namespace rngcheck::explain {
 
 Placing placing_of(const Profile& profile) {
   if (profile.offset_multiple != 0) return Placing::by_offset;
-  const OpInfo* bits = bits_op(profile);
+  const OpInfo* bits = words_op(profile);
   const bool is_one_stream = bits != nullptr && bits->invariances.split_multiple == 1;
   return is_one_stream ? Placing::by_words : Placing::first_call_only;
 }
@@ -16,9 +18,14 @@ void Origin::set(const std::string& name, const Param& value) {
   if (op().defaults.at(name) == value) request.params.erase(name);
 }
 
-const OpInfo* bits_op(const Profile& profile) {
-  const auto found = std::ranges::find(profile.ops, "bits", &OpInfo::name);
+const OpInfo* words_op(const Profile& profile) {
+  const auto found = std::ranges::find(profile.ops, &detail::bits_op(), &OpInfo::definition);
   return found == profile.ops.end() ? nullptr : &*found;
+}
+
+Request words_request(const Profile& profile, int64_t count) {
+  const OpInfo& op = *words_op(profile);
+  return {op.name, op.dtype, count};
 }
 
 std::unique_ptr<ProfileGenerator> generator_at(const Origin& origin) {
@@ -29,7 +36,7 @@ std::unique_ptr<ProfileGenerator> generator_at(const Origin& origin) {
     generator->seek(origin.offset);
   } else {
     const auto words = static_cast<int64_t>(origin.offset);
-    HostCall(*generator, {"bits", bits_op(*origin.profile)->dtype, words}).finish();
+    HostCall(*generator, words_request(*origin.profile, words)).finish();
   }
   return generator;
 }

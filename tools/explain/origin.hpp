@@ -30,12 +30,15 @@ struct Origin {
 
   const OpInfo& op() const { return profile->op(request.op, request.dtype); }
   Params all_params() const { return op().complete(request.params); }
+  Law law() const { return op().law(all_params()); }
   /// Sets a parameter, or leaves it out if this is its default.
   void set(const std::string& name, const Param& value);
 };
 
 /// The op that draws the words of a profile's engine, if it has one.
-const OpInfo* bits_op(const Profile& profile);
+const OpInfo* words_op(const Profile& profile);
+/// A call of that op.
+Request words_request(const Profile& profile, int64_t count);
 
 /// A generator as it stands before the call.
 std::unique_ptr<ProfileGenerator> generator_at(const Origin& origin);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "rngcheck/text.hpp"
+#include "tools/explain/by_law.hpp"
 #include "tools/explain/decimals.hpp"
 #include "tools/explain/extent.hpp"
 
@@ -58,28 +59,41 @@ std::vector<double> candidates_near(double estimate, double size, DType dtype) {
   return candidates;
 }
 
-std::vector<Params> settings_near(Scaling scaling, const Request& request) {
-  const auto [scale, shift] = scaling;
-  std::vector<Params> settings;
-  if (request.op == "exponential") {
-    for (const double rate : candidates_near(1 / scale, 1 / scale, request.dtype)) {
-      settings.push_back({{"rate", rate}});
-    }
-    return settings;
-  }
-  const bool is_uniform = request.op == "uniform";
+Params uniform_setting(double low, double high) { return {{"low", low}, {"high", high}}; }
+
+Params normal_setting(double mean, double deviation) {
+  return {{"mean", mean}, {"std", deviation}};
+}
+
+Params cut_at_two_deviations(double mean, double deviation) {
+  return {{"mean", mean},
+          {"std", deviation},
+          {"low", mean - 2 * deviation},
+          {"high", mean + 2 * deviation}};
+}
+
+std::vector<Params> settings_near(Scaling scaling, const Origin& standard) {
+  const double scale = scaling.scale;
+  const double shift = scaling.shift;
+  const DType dtype = standard.request.dtype;
   const double size = std::max(std::abs(shift), scale);
-  const auto seconds = candidates_near(is_uniform ? shift + scale : scale, size, request.dtype);
-  for (const double first : candidates_near(shift, size, request.dtype)) {
-    for (const double second : seconds) {
-      Params& setting = settings.emplace_back();
-      setting[is_uniform ? "low" : "mean"] = first;
-      setting[is_uniform ? "high" : "std"] = second;
-      if (request.op != "truncated-normal") continue;
-      setting["low"] = first - 2 * second;
-      setting["high"] = first + 2 * second;
+  std::vector<Params> settings;
+  // Two parameters, of which the first is about the shift.
+  const auto add_pairs = [&](double about, Params (*setting)(double, double)) {
+    const auto seconds = candidates_near(about, size, dtype);
+    for (const double first : candidates_near(shift, size, dtype)) {
+      for (const double second : seconds) settings.push_back(setting(first, second));
     }
-  }
+  };
+  by_law<void>(
+      standard.law(),
+      [&](Exponential) {
+        for (const double rate : candidates_near(1 / scale, 1 / scale, dtype))
+          settings.push_back({{"rate", rate}});
+      },
+      [&](Uniform) { add_pairs(shift + scale, uniform_setting); },
+      [&](Normal) { add_pairs(scale, normal_setting); },
+      [&](TruncatedNormal) { add_pairs(scale, cut_at_two_deviations); }, [](DiscreteLaw auto) {});
   return settings;
 }
 
@@ -94,7 +108,7 @@ std::optional<Origin> recover_parameters(const Origin& standard, const Array& da
   const Bytes state = generator->save();
   std::optional<Origin> best;
   double best_score = 0;
-  for (const Params& setting : settings_near(scaling, standard.request)) {
+  for (const Params& setting : settings_near(scaling, standard)) {
     Origin origin = standard;
     for (const auto& [name, value] : setting) origin.set(name, value);
     Extent extent;

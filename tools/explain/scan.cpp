@@ -23,11 +23,12 @@ uint64_t offset_after(const Origin& start, const Request& request) {
 
   // A state without an offset shows its place by the words that come next.
   constexpr int64_t kMark = 4;
-  const DType word = bits_op(*start.profile)->dtype;
-  const Bytes mark = HostCall(*generator, {"bits", word, kMark}).part(0, kMark).bytes;
+  const DType word = words_op(*start.profile)->dtype;
+  const Bytes mark =
+      HostCall(*generator, words_request(*start.profile, kMark)).part(0, kMark).bytes;
   Origin words = start;
   for (int64_t count = 1024;; count *= 4) {
-    words.request = {"bits", word, count};
+    words.request = words_request(*start.profile, count);
     const Bytes drawn = head_of(words, count).bytes;
     const auto found = std::search(drawn.begin(), drawn.end(), mark.begin(), mark.end());
     if (found != drawn.end()) return start.offset + (found - drawn.begin()) / size_of(word);
@@ -52,7 +53,7 @@ class Scanner {
     excerpts_.push_back(Excerpt::exact(origin, head, anchor_, last_offset_));
     if (may_scale) excerpts_.push_back(Excerpt::scaled(head, anchor_, 0, last_offset_));
     // In 16 bits, a value that PyTorch folds from `high` to `low` often spoils one excerpt.
-    if (may_scale && size_of(data.dtype()) == 2 && origin.request.op == "uniform") {
+    if (may_scale && size_of(data.dtype()) == 2 && std::holds_alternative<Uniform>(origin.law())) {
       excerpts_.push_back(Excerpt::scaled(head, anchor_, excerpts_.back().length(), last_offset_));
     }
     scan_.is_complete = excerpts_.front().reaches(last_offset_);

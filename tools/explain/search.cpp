@@ -64,13 +64,14 @@ std::vector<Lead> leads_for(const Array& data, const SearchOptions& options) {
   const bool has_narrow_reading = readings.back().data->dtype() != data.dtype();
   std::vector<Lead> leads;
   for (const Reading& reading : readings) {
-    const std::string likeliest = likeliest_op(*reading.data);
+    const detail::OpDefinition* const likeliest = likeliest_op(*reading.data);
     // f32 values that all fit bf16 seldom do so by chance, unless they are a mask.
     const bool is_widened = reading.data->dtype() == DType::f32 && has_narrow_reading;
     for (Origin& origin : guess_origins(*reading.data, options.seed, options.params)) {
       const bool is_continuous = term_size(origin).has_value();
       if (is_continuous && is_widened && data.size() > 2) continue;
-      const bool is_likely = !is_continuous || likeliest.empty() || origin.request.op == likeliest;
+      const bool is_likely =
+          !is_continuous || likeliest == nullptr || origin.op().definition == likeliest;
       leads.push_back({reading, std::move(origin), is_likely});
     }
   }

@@ -2,7 +2,7 @@
 """Measure the audit on the zoo of faulty kernels; exit 1 on a miss or a false alarm.
 
 tools/maintenance/zoo_table.py --jobs 16            the Markdown table of docs/zoo.md
-tools/maintenance/zoo_table.py --false-alarms 1000  quick audits of the controls under different seeds
+tools/maintenance/zoo_table.py --false-alarms 1000  quick audits of the controls, each seeded anew
 """
 
 import argparse
@@ -216,7 +216,7 @@ def parse_arguments() -> argparse.Namespace:
         nargs="*",
         default=["*"],
         metavar="GLOB",
-        help="only these faults and their controls",
+        help="only these faults, with controls",
     )
     add("--bin", type=Path, default=Path("build/bin"), metavar="DIR", help="where the zoo is built")
     add("--device", choices=["cpu", "cuda", "all"], default="cpu", help="default: cpu")

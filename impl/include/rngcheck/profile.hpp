@@ -65,6 +65,10 @@ struct Flaw {
 
 enum class Evidence { own_stream, real_run, published_values, reading_only };
 
+namespace detail {
+struct OpDefinition;
+}
+
 /// One op in one dtype.
 struct OpInfo {
   std::string name;
@@ -82,11 +86,13 @@ struct OpInfo {
   Evidence evidence = Evidence::own_stream;
   /// Sizes at which the layout changes, beyond the powers of two that every op is tried at.
   std::vector<int64_t> edge_sizes;
+  /// Its operands and law. If null, those of the standard op with its name.
+  const detail::OpDefinition* definition = nullptr;
 
-  bool takes_input() const { return name == "dropout"; }
+  bool takes_input() const;
   /// `params` with defaults for the rest. Refuses a name that the op does not take.
   Params complete(const Params& params) const;
-  /// The distribution that the op promises under complete parameters.
+  /// The distribution that the op promises under complete parameters. Throws if it is no `Law`.
   Law law(const Params& params) const;
 };
 

@@ -13,10 +13,10 @@ namespace {
 
 class CounterCall final : public Call {
  public:
-  CounterCall(const Request& request, PartWriter writer)
+  CounterCall(const Request& request, bool takes_input, PartWriter writer)
       : n_(request.n),
         dtype_(request.dtype),
-        takes_input_(request.op == "dropout"),
+        takes_input_(takes_input),
         writer_(std::move(writer)) {}
 
   void write(int64_t first, const Operands& part, const Execution& execution) override {
@@ -42,7 +42,11 @@ class CounterCall final : public Call {
 }  // namespace
 
 std::unique_ptr<Call> make_call(const Request& request, PartWriter writer) {
-  return std::make_unique<CounterCall>(request, std::move(writer));
+  return std::make_unique<CounterCall>(request, false, std::move(writer));
+}
+
+std::unique_ptr<Call> make_dropout_call(const Request& request, PartWriter writer) {
+  return std::make_unique<CounterCall>(request, true, std::move(writer));
 }
 
 std::unique_ptr<Call> make_indexed_call(const Request& request, uint64_t seed,

@@ -14,6 +14,8 @@ using PartWriter = std::function<void(int64_t first, const Operands& part, const
 
 /// A call that gives `writer` each part that is not empty, and refuses one that does not belong.
 std::unique_ptr<Call> make_call(const Request& request, PartWriter writer);
+/// It also refuses a part without an input.
+std::unique_ptr<Call> make_dropout_call(const Request& request, PartWriter writer);
 
 /// A call whose element `i` is the stream's value at `first_index + i`.
 std::unique_ptr<Call> make_indexed_call(const Request& request, uint64_t seed,

@@ -28,7 +28,7 @@ void OffsetGenerator::restore(std::span<const std::byte> bytes) {
   move_to({seed, reader.number()});
 }
 
-OffsetGenerator::SeedAndOffset OffsetGenerator::reserve(uint64_t count) {
+SeedAndOffset OffsetGenerator::reserve(uint64_t count) {
   if (count > UINT64_MAX - offset_) {
     refuse("a call that adds ", count, " to offset ", offset_,
            " would pass 2^64; start from a lower offset");

@@ -4,6 +4,11 @@
 
 namespace rngcheck::detail {
 
+struct SeedAndOffset {
+  uint64_t seed;
+  uint64_t offset;
+};
+
 /// A framework's generator whose whole state is a seed and an offset.
 class OffsetGenerator : public ProfileGenerator {
  public:
@@ -15,11 +20,6 @@ class OffsetGenerator : public ProfileGenerator {
   void restore(std::span<const std::byte> bytes) override;
 
  protected:
-  struct SeedAndOffset {
-    uint64_t seed;
-    uint64_t offset;
-  };
-
   SeedAndOffset position() const { return {seed_, offset_}; }
   /// Returns the position and moves it on by `count`. Refuses to pass 2^64.
   SeedAndOffset reserve(uint64_t count);

@@ -14,10 +14,7 @@
 namespace rngcheck::detail {
 
 /// Of the ops that draw from a Mersenne Twister, only bits and uniform run on CUDA.
-inline OpInfo reference_only(OpInfo op) {
-  op.backends = {Backend::reference};
-  return op;
-}
+inline void declare_reference_only(OpInfo& op) { op.backends = {Backend::reference}; }
 
 /// It points into `engine`, and holds until that is next used.
 template <class Engine>

@@ -1,6 +1,7 @@
 #include "impl/base/curand_backends.hpp"
 #include "impl/base/curand_constants.hpp"
 #include "impl/profiles/common/offset_generator.hpp"
+#include "impl/profiles/common/op_table.hpp"
 #include "impl/profiles/profiles.hpp"
 #include "rngcheck/config.hpp"
 #include "rngcheck/cuda.hpp"
@@ -44,6 +45,32 @@ class CurandCall : public Call {
   uint64_t offset_;
 };
 
+void validate_bits(const Request& /*request*/) {}
+
+void validate_uniform(const Request& request) {
+  const double low = real_param(request.params, "low");
+  const double high = real_param(request.params, "high");
+  if (low != 0 || high != 1) {
+    refuse("cuRAND's uniform has only low=0 and high=1, not low=", low, " and high=", high);
+  }
+}
+
+void declare_uniform(OpInfo& op) {
+  op.examples.clear();
+  op.flaws = {{"range", "cuRAND's uniform is in (0, 1], so its highest words give exactly 1."}};
+}
+
+/// The output's dtype tells the back ends what to draw, so a rule only refuses bad parameters.
+using Rule = void (*)(const Request&);
+
+const OpTable<Rule>& ops() {
+  static const OpTable<Rule> table = {
+      {bits_op(), {DType::u32}, validate_bits},
+      {uniform_op(), {DType::f32}, validate_uniform, declare_uniform},
+  };
+  return table;
+}
+
 class CurandGenerator : public OffsetGenerator {
  public:
   CurandGenerator(const Profile& profile, CurandEngine engine)
@@ -63,13 +90,7 @@ class CurandGenerator : public OffsetGenerator {
   uint64_t advance_of(const Request& request) const override { return request.n; }
 
   std::unique_ptr<Call> start(const Request& request) override {
-    if (request.op == "uniform") {
-      const double low = real_param(request.params, "low");
-      const double high = real_param(request.params, "high");
-      if (low != 0 || high != 1) {
-        refuse("cuRAND's uniform has only low=0 and high=1, not low=", low, " and high=", high);
-      }
-    }
+    rule_for(ops(), request)(request);
     const SeedAndOffset from = reserve(request.n);
     return std::make_unique<CurandCall>(fills_, from.seed, from.offset);
   }
@@ -78,27 +99,15 @@ class CurandGenerator : public OffsetGenerator {
 };
 
 /// `round` is the number of words after which the first subsequence or stream has its next turn.
-OpInfo curand_op(DType dtype, int64_t round) {
-  OpInfo op{
-      .name = "bits",
-      .dtype = dtype,
-      .backends = {Backend::reference, Backend::cuda},
-      .invariances = {.alignment = true, .strides = true, .launch = true, .split_multiple = 1},
-      .evidence = Evidence::real_run,
-      .edge_sizes = {round}};
-  if (is_float(dtype)) {
-    op.name = "uniform";
-    op.defaults = {{"low", 0.0}, {"high", 1.0}};
-    op.flaws = {{"range", "cuRAND's uniform is in (0, 1], so its highest words give exactly 1."}};
-  }
-  return op;
-}
-
 template <CurandEngine kEngine>
 Profile curand_profile(std::string_view name, std::string_view generator, int64_t round) {
   return {.name = cat("curand-", name),
           .summary = cat("cuRAND 10.4.0's host API with ", generator, ", in its default ordering"),
-          .ops = {curand_op(DType::u32, round), curand_op(DType::f32, round)},
+          .ops = declared_ops(ops(),
+                              [round](OpInfo& op) {
+                                op.invariances.split_multiple = 1;
+                                op.edge_sizes = {round};
+                              }),
           .offset_multiple = 1,
           .factory = [](const Profile& profile,
                         const GeneratorOptions&) -> std::unique_ptr<ProfileGenerator> {
@@ -125,7 +134,8 @@ Profile curand_mtgp32_profile() {
   Profile profile = curand_profile<CurandEngine::mtgp32>("mtgp32", "MTGP32", kRound);
   profile.seeks_fast = false;
   profile.ops.back().flaws.front().witness = "shape=1 seed=0 offset=362395";
-  profile.ops.push_back(curand_op(DType::f64, kRound));
+  profile.ops.push_back(profile.ops.back());
+  profile.ops.back().dtype = DType::f64;
   profile.ops.back().flaws.front().witness = "shape=1 seed=186 offset=607765";
   for (OpInfo& op : profile.ops) {
     op.flaws.push_back({"seeds",

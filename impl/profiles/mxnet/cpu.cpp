@@ -3,6 +3,7 @@
 #include "impl/profiles/common/twister_call.hpp"
 #include "impl/profiles/mxnet/mxnet.hpp"
 #include "impl/profiles/profiles.hpp"
+#include "impl/profiles/standard_ops.hpp"
 #include "impl/reference/mxnet.hpp"
 #include "rngcheck/config.hpp"
 
@@ -136,8 +137,8 @@ Profile mxnet_cpu_profile() {
                   .seeks_fast = false,
                   .factory = make_generator};
   for (OpInfo& op : profile.ops) {
-    if (op.name != "bits") op.evidence = Evidence::real_run;
-    if (op.name == "normal") op = reference_only(op);
+    if (op.definition != &bits_op()) op.evidence = Evidence::real_run;
+    if (op.definition == &normal_op()) declare_reference_only(op);
   }
   return profile;
 }

@@ -1,4 +1,4 @@
-#include "impl/profiles/common/op_infos.hpp"
+#include "impl/profiles/common/op_table.hpp"
 #include "impl/profiles/common/reaches_high.hpp"
 #include "impl/profiles/common/settings.hpp"
 #include "impl/profiles/common/twister_call.hpp"
@@ -39,7 +39,7 @@ int64_t op_seed(const Request& request) {
   if (!request.params.contains("seed")) return 0;
   const int64_t seed = integer_param(request.params, "seed");
   if (seed < INT32_MIN || seed > INT32_MAX) refuse("an op's own seed must fit i32, not ", seed);
-  return request.op != "dropout" || flag_setting(request, "fix_seed") ? seed : 0;
+  return !request.params.contains("fix_seed") || flag_setting(request, "fix_seed") ? seed : 0;
 }
 
 class DropoutCall final : public PaddleCall {
@@ -70,27 +70,76 @@ PaddleCall::Kernel kernel_for(Uniform law) {
   return {};
 }
 
-std::unique_ptr<Call> start_on(Twister64& engine, const Request& request) {
-  const DType dtype = request.dtype;
-  const auto call = [&](reference::SamplerPtr<Twister64> sampler, PaddleCall::Kernel kernel = {}) {
-    return std::make_unique<PaddleCall>(request.n, engine, std::move(sampler), std::move(kernel));
-  };
-  if (request.op == "bits") return call(reference::raw_words<Twister64>(), kernel_for({}));
-  if (request.op == "uniform") {
-    const Interval range = interval_setting(request, DType::f32, working_type(dtype));
-    const Uniform law{range.low, range.high};
-    return call(rules::uniform(dtype, law), kernel_for(law));
-  }
-  if (request.op == "normal") {
-    const ScaledNormal normal = normal_setting(request, DType::f32);
-    return call(rules::normal(dtype, {normal.mean, normal.std}));
-  }
-  if (request.op == "truncated-normal") {
-    return call(rules::truncated_normal(dtype, truncation(request)));
-  }
-  if (request.op == "bernoulli")
-    return call(rules::bernoulli(dtype, {probability_setting(request)}));
+std::unique_ptr<Call> bits(Twister64& engine, const Request& request) {
+  return std::make_unique<PaddleCall>(request.n, engine, reference::raw_words<Twister64>(),
+                                      kernel_for({}));
+}
+
+void declare_bits(OpInfo& op) { op.evidence = Evidence::published_values; }
+
+std::unique_ptr<Call> uniform(Twister64& engine, const Request& request) {
+  const Interval range = interval_setting(request, DType::f32, working_type(request.dtype));
+  const Uniform law{range.low, range.high};
+  return std::make_unique<PaddleCall>(request.n, engine, rules::uniform(request.dtype, law),
+                                      kernel_for(law));
+}
+
+void declare_uniform(OpInfo& op) {
+  op.defaults["seed"] = 0;
+  // Between bounds of f32, an f64 rounds up to `high` too rarely to be seen.
+  if (op.dtype != DType::f64) declare_reaches_high(op);
+}
+
+std::unique_ptr<Call> normal(Twister64& engine, const Request& request) {
+  const ScaledNormal setting = normal_setting(request, DType::f32);
+  return std::make_unique<PaddleCall>(request.n, engine,
+                                      rules::normal(request.dtype, {setting.mean, setting.std}));
+}
+
+void declare_normal(OpInfo& op) {
+  declare_reference_only(op);
+  op.defaults["seed"] = 0;
+  op.invariances.split_multiple = 2;
+}
+
+std::unique_ptr<Call> truncated_normal(Twister64& engine, const Request& request) {
+  return std::make_unique<PaddleCall>(request.n, engine,
+                                      rules::truncated_normal(request.dtype, truncation(request)));
+}
+
+void declare_truncated_normal(OpInfo& op) {
+  declare_reference_only(op);
+  op.defaults["seed"] = 0;
+  op.examples = {{{"mean", 1.0}, {"std", 0.5}, {"low", 0.25}, {"high", 3.0}}};
+}
+
+std::unique_ptr<Call> bernoulli(Twister64& engine, const Request& request) {
+  return std::make_unique<PaddleCall>(
+      request.n, engine, rules::bernoulli(request.dtype, {probability_setting(request)}));
+}
+
+std::unique_ptr<Call> dropout(Twister64& engine, const Request& request) {
   return std::make_unique<DropoutCall>(request.n, engine, dropout_rule(request));
+}
+
+void declare_dropout(OpInfo& op) {
+  declare_reference_only(op);
+  op.defaults.insert({{"mode", kUpscale}, {"is_test", 0}, {"fix_seed", 0}, {"seed", 0}});
+}
+
+using Rule = std::unique_ptr<Call> (*)(Twister64&, const Request&);
+
+const OpTable<Rule>& ops() {
+  using enum DType;
+  static const OpTable<Rule> table = {
+      {bits_op(), {u64}, bits, declare_bits},
+      {uniform_op(), float_dtypes(), uniform, declare_uniform},
+      {normal_op(), float_dtypes(), normal, declare_normal},
+      {truncated_normal_op(), {bf16, f32, f64}, truncated_normal, declare_truncated_normal},
+      {bernoulli_op(), {u8, f32, f64}, bernoulli, declare_reference_only},
+      {dropout_op(), float_dtypes(), dropout, declare_dropout},
+  };
+  return table;
 }
 
 class PaddleCpuGenerator final : public ProfileGenerator {
@@ -119,7 +168,7 @@ class PaddleCpuGenerator final : public ProfileGenerator {
   std::unique_ptr<Call> start(const Request& request) override {
     const DefaultFloatEnvironment environment;
     const int64_t seed = op_seed(request);
-    return start_on(seed == 0 ? engine_ : op_engine_.emplace(seed), request);
+    return rule_for(ops(), request)(seed == 0 ? engine_ : op_engine_.emplace(seed), request);
   }
 
   void run_backward(const Request& request, const Operands& operands,
@@ -145,55 +194,20 @@ std::unique_ptr<ProfileGenerator> make_generator(const Profile& profile, const G
   return std::make_unique<PaddleCpuGenerator>(profile);
 }
 
-constexpr Evidence kRun = Evidence::real_run;
-
-OpInfo uniform_op(DType dtype) {
-  OpInfo op = counter_uniform_op(dtype, kRun);
-  // Between bounds of f32, an f64 rounds up to `high` too rarely to be seen.
-  if (dtype != DType::f64) declare_reaches_high(op);
-  return op;
-}
-
-OpInfo normal_op(DType dtype) { return reference_only(counter_normal_op(dtype, kRun)); }
-
-OpInfo truncated_normal_op(DType dtype) {
-  return reference_only(counter_op(
-      "truncated-normal", dtype, {{"mean", 0.0}, {"std", 1.0}, {"low", -2.0}, {"high", 2.0}},
-      {{{"mean", 1.0}, {"std", 0.5}, {"low", 0.25}, {"high", 3.0}}}, kRun));
-}
-
-OpInfo bernoulli_op(DType dtype) { return reference_only(counter_bernoulli_op(dtype, kRun)); }
-
-OpInfo dropout_op(DType dtype) {
-  OpInfo op = reference_only(counter_dropout_op(dtype, kRun));
-  op.defaults.insert({{"mode", kUpscale}, {"is_test", 0}, {"fix_seed", 0}});
-  return op;
+void declare_usual(OpInfo& op) {
+  op.invariances.split_multiple = 1;
+  op.flaws = {{"seeds", "Paddle's seed_seq keeps only the low 32 bits of the seed."}};
+  op.edge_sizes = {312, 624};
 }
 
 }  // namespace
 
 Profile paddle_cpu_profile() {
-  Profile profile{.name = "paddle-cpu",
-                  .summary = "PaddlePaddle 3.3.1 on a CPU, built with libstdc++",
-                  .ops = {counter_op("bits", DType::u64, {}, {}, Evidence::published_values)},
-                  .seeks_fast = false,
-                  .factory = make_generator};
-  const auto add = [&](OpInfo (*make)(DType), std::initializer_list<DType> dtypes) {
-    for (const DType dtype : dtypes) profile.ops.push_back(make(dtype));
-  };
-  using enum DType;
-  add(uniform_op, {f16, bf16, f32, f64});
-  add(normal_op, {f16, bf16, f32, f64});
-  add(truncated_normal_op, {bf16, f32, f64});
-  add(bernoulli_op, {u8, f32, f64});
-  add(dropout_op, {f16, bf16, f32, f64});
-  for (OpInfo& op : profile.ops) {
-    if (op.name != "bits" && op.name != "bernoulli") op.defaults["seed"] = 0;
-    op.invariances.split_multiple = op.name == "normal" ? 2 : 1;
-    op.flaws.push_back({"seeds", "Paddle's seed_seq keeps only the low 32 bits of the seed."});
-    op.edge_sizes = {312, 624};
-  }
-  return profile;
+  return {.name = "paddle-cpu",
+          .summary = "PaddlePaddle 3.3.1 on a CPU, built with libstdc++",
+          .ops = declared_ops(ops(), declare_usual),
+          .seeks_fast = false,
+          .factory = make_generator};
 }
 
 }  // namespace rngcheck::detail

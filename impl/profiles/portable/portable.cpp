@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "impl/profiles/profiles.hpp"
+#include "impl/profiles/standard_ops.hpp"
 #include "rngcheck/portable.hpp"
 #include "rngcheck/text.hpp"
 
@@ -118,10 +119,15 @@ class PortableGenerator final : public ProfileGenerator {
   std::unique_ptr<GeneratorBase> state_ = std::make_unique<Generator>();
 };
 
-OpInfo op(std::string name, DType dtype, Params defaults, std::vector<Params> examples) {
-  OpInfo info{std::move(name), dtype, std::move(defaults), std::move(examples)};
-  info.backends = {Backend::reference, Backend::cpu, Backend::cuda};
-  const bool two_words = info.name == "randint" || (dtype == DType::f64 && !info.takes_input());
+OpInfo op(const OpDefinition& definition, DType dtype, std::vector<Params> examples) {
+  OpInfo info{.name = definition.name,
+              .dtype = dtype,
+              .defaults = definition.defaults,
+              .examples = std::move(examples),
+              .backends = {Backend::reference, Backend::cpu, Backend::cuda},
+              .definition = &definition};
+  const bool two_words =
+      &definition == &randint_op() || (dtype == DType::f64 && !info.takes_input());
   info.invariances = {.alignment = true,
                       .strides = true,
                       .launch = true,
@@ -142,21 +148,20 @@ std::vector<Params> probabilities() {
 
 void add_float_ops(std::vector<OpInfo>& ops, DType dtype) {
   const double subnormal = value_of(dtype, 100);
-  ops.push_back(op("uniform", dtype, range(0.0, 1.0),
+  ops.push_back(op(uniform_op(), dtype,
                    {range(-3.0, 5.5), range(100.0, 117.0), range(-subnormal, 3 * subnormal)}));
-  ops.push_back(op("normal", dtype, {{"mean", 0.0}, {"std", 1.0}},
-                   {{{"std", 0.02}}, {{"mean", -3.5}, {"std", 7.0}}}));
-  ops.push_back(op("exponential", dtype, {{"rate", 1.0}}, {{{"rate", 0.03}}, {{"rate", 7.0}}}));
-  ops.push_back(op("truncated-normal", dtype, truncation(0, 1, -2, 2),
+  ops.push_back(op(normal_op(), dtype, {{{"std", 0.02}}, {{"mean", -3.5}, {"std", 7.0}}}));
+  ops.push_back(op(exponential_op(), dtype, {{{"rate", 0.03}}, {{"rate", 7.0}}}));
+  ops.push_back(op(truncated_normal_op(), dtype,
                    {truncation(1, 3, -0.5, 8), truncation(0, 1, 0, kInfinity),
                     truncation(0, 1, -kInfinity, -5), truncation(-25, 1, 0, 1)}));
-  ops.push_back(op("dropout", dtype, {{"p", 0.5}}, probabilities()));
+  ops.push_back(op(dropout_op(), dtype, probabilities()));
 }
 
 void add_randint(std::vector<OpInfo>& ops, DType dtype, std::vector<Params> wide) {
   wide.push_back(range(int64_t{-3}, int64_t{4}));
   wide.push_back(range(int64_t{INT32_MIN}, int64_t{INT32_MAX} + 1));
-  ops.push_back(op("randint", dtype, range(Randint{}.low, Randint{}.high), std::move(wide)));
+  ops.push_back(op(randint_op(), dtype, std::move(wide)));
 }
 
 }  // namespace
@@ -170,11 +175,11 @@ Profile portable_profile() {
                        const GeneratorOptions& /*options*/) -> std::unique_ptr<ProfileGenerator> {
     return std::make_unique<PortableGenerator>(self);
   };
-  profile.ops.push_back(op("bits", DType::u32, {}, {}));
+  profile.ops.push_back(op(bits_op(), DType::u32, {}));
   for (const DType dtype : {DType::f16, DType::bf16, DType::f32, DType::f64}) {
     add_float_ops(profile.ops, dtype);
   }
-  profile.ops.push_back(op("bernoulli", DType::u8, {{"p", 0.5}}, probabilities()));
+  profile.ops.push_back(op(bernoulli_op(), DType::u8, probabilities()));
   add_randint(profile.ops, DType::i32, {});
   add_randint(profile.ops, DType::i64,
               {range(int64_t{0}, (int64_t{1} << 32) + 1), range(INT64_MIN, INT64_MAX)});

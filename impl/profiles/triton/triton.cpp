@@ -1,5 +1,5 @@
 // docs/profiles/triton.md
-#include "impl/profiles/common/op_infos.hpp"
+#include "impl/profiles/common/op_table.hpp"
 #include "impl/profiles/common/settings.hpp"
 #include "impl/profiles/common/stateless_generator.hpp"
 #include "impl/profiles/profiles.hpp"
@@ -7,30 +7,32 @@
 namespace rngcheck::detail {
 namespace {
 
-class TritonGenerator final : public StatelessGenerator {
- public:
-  using StatelessGenerator::StatelessGenerator;
+IndexedTransform bits(const Request& /*request*/) { return TritonBits{}; }
 
- private:
-  IndexedTransform transform_of(const Request& request) const override {
-    if (request.op == "bits") return TritonBits{};
-    if (request.op == "uniform") {
-      const Interval interval = interval_setting(request, DType::f32, DType::f32);
-      return TritonUniform{interval.low, interval.span};
-    }
-    const ScaledNormal normal = normal_setting(request, DType::f32);
-    return TritonNormal{normal.mean, normal.std};
-  }
-};
+IndexedTransform uniform(const Request& request) {
+  const Interval interval = interval_setting(request, DType::f32, DType::f32);
+  return TritonUniform{interval.low, interval.span};
+}
+
+IndexedTransform normal(const Request& request) {
+  const ScaledNormal setting = normal_setting(request, DType::f32);
+  return TritonNormal{setting.mean, setting.std};
+}
+
+const OpTable<IndexedRule>& ops() {
+  static const OpTable<IndexedRule> table = {
+      {bits_op(), {DType::u32}, bits},
+      {uniform_op(), {DType::f32}, uniform},
+      {normal_op(), {DType::f32}, normal},
+  };
+  return table;
+}
 
 }  // namespace
 
 Profile triton_profile() {
-  return stateless_profile<TritonGenerator>(
-      "triton", "tl.randint, tl.rand and tl.randn of Triton 3.6",
-      {counter_op("bits", DType::u32, {}, {}, Evidence::real_run),
-       counter_uniform_op(DType::f32, Evidence::real_run),
-       counter_normal_op(DType::f32, Evidence::real_run)});
+  return stateless_profile<StatelessGenerator, ops>(
+      "triton", "tl.randint, tl.rand and tl.randn of Triton 3.6");
 }
 
 }  // namespace rngcheck::detail

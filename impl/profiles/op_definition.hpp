@@ -1,0 +1,52 @@
+// What an op is in every profile that has it: its parameters, its operands and its law.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rngcheck/profile.hpp"
+
+namespace rngcheck::detail {
+
+using Extents = std::vector<int64_t>;
+
+/// A law in the words of an audit's `expect`. Parameters that it does not take are ignored.
+struct StatedLaw {
+  std::string name;
+  Params params;
+};
+
+/// A tensor of a call other than `Operands::out`.
+struct OpOperand {
+  const char* name;
+  std::optional<Tensor> Operands::* place;
+  /// By default the request's.
+  std::optional<DType> dtype;
+  /// From that of `out` and complete parameters. Null if it has an element for each of `out`'s.
+  Extents (*shape)(const Extents& out, const Params& params) = nullptr;
+  /// For an output that follows one, under complete parameters.
+  StatedLaw (*law)(const Params& params) = nullptr;
+};
+
+struct OpDefinition {
+  const char* name;
+  /// The name of the law that `out` follows; null for none.
+  const char* law;
+  /// The parameters of that law. A profile may add others, such as a mode.
+  Params defaults;
+  /// The settings to try besides the defaults, unless a profile has its own.
+  std::vector<Params> examples;
+  /// The same law as `portable` takes it; null if `Law` has none like it.
+  Law (*as_portable)(const Params& params) = nullptr;
+  std::vector<OpOperand> inputs;
+  /// A caller may leave these out.
+  std::vector<OpOperand> extra_outputs;
+};
+
+const OpDefinition& definition_of(const OpInfo& op);
+
+/// Refuses tensors that the op does not take under this request, and a missing input.
+void validate_operands(const OpInfo& op, const Request& request, const Operands& operands);
+
+}  // namespace rngcheck::detail
