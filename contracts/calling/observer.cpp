@@ -17,16 +17,15 @@ Observer::Observer(Target target, const Trial& trial, Purpose purpose) : rig(tar
   // two orders of quantiles one that inverts the CDF, with or without sorting.
   const uint64_t turn = trial.seed % 3;
   if (purpose == Purpose::fit || turn == 0) return;
-  std::optional<Expectation> expectation = target.subject.expectation(trial);
-  if (auto* const rows = expectation ? std::get_if<Categorical>(&*expectation) : nullptr)
-    quantiles_.emplace(std::move(*rows), turn == 2);
+  if (const Expected expected = target.subject.expectation(trial))
+    quantile_of_ = expected->quantiles(turn == 2);
 }
 
 const Array& Observer::as_quantiles(const Array& indices) {
   reduced_ =
       Array({cat("the quantile of ", indices.operand.name), DType::f32, indices.operand.shape});
   for (int64_t i = 0, size = indices.size(); i < size; ++i)
-    reduced_.set_value(i, quantiles_->at(i, indices.value(i), 0.5));
+    reduced_.set_value(i, quantile_of_(i, indices.value(i), 0.5));
   return reduced_;
 }
 
@@ -46,7 +45,7 @@ const Array& Observer::run(State& state) {
   has_run_ = true;
   rig.run(state);
   const Array& whole = rig.output(rig.trial().output);
-  if (quantiles_) return as_quantiles(whole);
+  if (quantile_of_) return as_quantiles(whole);
   if (shared_axes_.empty()) return whole;
 
   Tensor view =

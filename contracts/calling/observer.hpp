@@ -1,7 +1,6 @@
 #pragma once
 
 #include "contracts/calling/rig.hpp"
-#include "contracts/statistics/quantiles.hpp"
 
 namespace rngcheck::contracts {
 
@@ -28,7 +27,7 @@ class Observer {
 
   bool has_run_ = false;
   std::optional<bool> changes_inputs_;
-  std::optional<Quantiles> quantiles_;
+  QuantileOf quantile_of_;
   std::vector<int> shared_axes_;
   Array reduced_;
 };

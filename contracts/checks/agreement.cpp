@@ -88,12 +88,20 @@ std::vector<Trial> plan(Context& context) {
     trials.push_back(planner.plain(n));
     trials.back().setting = info.edge_setting;
   }
+  // `range` runs on one back end, so its verdict carries over only if they agree on its seeds too.
+  if (info.is_random) {
+    const int64_t base = planner.informative_size(info.observed.front().output);
+    const Sizes sizes = context.effort == Effort::quick ? Sizes{3, base} : Sizes{1, 3, base};
+    for (const Setting& setting : info.settings)
+      std::ranges::copy(planner.extreme(setting, sizes), std::back_inserter(trials));
+  }
   return trials;
 }
 
 void require(Context& context) {
   if (context.subject().counterparts(context.target.backend).empty()) {
-    throw NotCovered("it has one back end, and no twin or --like to be held to");
+    throw NotCovered(cat("it has one back end, and no ", context.info().twin_name, " or ",
+                         context.spelling.of("like"), " to be held to"));
   }
 }
 

@@ -7,6 +7,8 @@
 namespace rngcheck::contracts {
 namespace {
 
+using Kind = Experiment::Kind;
+
 std::vector<Array> run_once(Rig& rig, uint8_t dirt = 0) {
   rig.run(*rig.start(), dirt);
   return rig.outputs();
@@ -101,23 +103,23 @@ std::optional<Failure> check_threads(Context& context, const Trial& trial) {
 std::vector<Trial> plan(Context& context) {
   TrialPlanner planner(context);
   std::vector<Trial> trials;
-  const auto add = [&](const char* kind, const Sizes& sizes) {
+  const auto add = [&](Kind kind, const Sizes& sizes) {
     for (Trial& trial : planner.varied(sizes)) {
       trial.experiment.kind = kind;
       trials.push_back(trial);
     }
   };
   const bool quick = context.effort == Effort::quick;
-  add("", quick ? Sizes{0, 1, 2, 7, 64, 1025} : planner.small_sizes());
-  add("process", {1, 1024, 1027});
-  add("threads", quick ? Sizes{1027} : Sizes{64, 1027, 4096, 65536, 300001, 1 << 20});
-  add("", planner.large_sizes(6));
+  add(Kind::usual, quick ? Sizes{0, 1, 2, 7, 64, 1025} : planner.small_sizes());
+  add(Kind::process, {1, 1024, 1027});
+  add(Kind::threads, quick ? Sizes{1027} : Sizes{64, 1027, 4096, 65536, 300001, 1 << 20});
+  add(Kind::usual, planner.large_sizes(6));
   return trials;
 }
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
-  if (trial.experiment.kind == "process") return check_other_process(context, trial);
-  if (trial.experiment.kind == "threads") return check_threads(context, trial);
+  if (trial.experiment.kind == Kind::process) return check_other_process(context, trial);
+  if (trial.experiment.kind == Kind::threads) return check_threads(context, trial);
   return check_repeats(context, trial);
 }
 
@@ -127,6 +129,7 @@ Contract determinism_contract() {
   return {.name = "determinism",
           .holds_when = "the same state gives the same bits: again, in a new process, from threads",
           .scope = Scope::every_backend,
+          .experiments = {Kind::process, Kind::threads},
           .plan = plan,
           .check = check,
           .weight = 2};

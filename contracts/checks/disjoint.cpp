@@ -8,18 +8,23 @@
 namespace rngcheck::contracts {
 namespace {
 
+using Kind = Experiment::Kind;
+
 Shape later_shape(const Context& context, const Trial& trial) {
-  if (trial.experiment.kind != "next-of") return trial.shape;
+  if (trial.experiment.kind != Kind::next_of) return trial.shape;
   return context.info().shapes.near(static_cast<int64_t>(trial.experiment.amount));
 }
 
-bool is_with_neighbour(const Trial& trial) { return trial.experiment.kind.ends_with("-neighbour"); }
+bool is_with_neighbour(const Trial& trial) {
+  return trial.experiment.kind == Kind::before_neighbour ||
+         trial.experiment.kind == Kind::after_neighbour;
+}
 
 Pairing pairing_for(Context& context, const Trial& trial) {
   if (is_with_neighbour(trial)) {
-    return beside_neighbour(context.target, trial, trial.experiment.kind == "after-neighbour");
+    return beside_neighbour(context.target, trial, trial.experiment.kind == Kind::after_neighbour);
   }
-  if (trial.experiment.kind != "later") {
+  if (trial.experiment.kind != Kind::later) {
     return calls_in_a_row(context.target, trial, later_shape(context, trial));
   }
   const uint64_t calls = trial.experiment.amount;
@@ -70,7 +75,8 @@ std::string needed_advance(Context& context, const Trial& trial, uint64_t granul
 
 void elaborate(Context& context, const Trial& trial, Failure& failure) {
   failure.picture = correlation_picture(pairing_for(context, trial), trial.seed);
-  if (!context.info().has_offset || trial.experiment.kind == "later" || is_with_neighbour(trial))
+  if (!context.info().has_offset || trial.experiment.kind == Kind::later ||
+      is_with_neighbour(trial))
     return;
   const uint64_t granule = offset_granule(context.target, trial.setting);
   failure.seen += cat(". The first call ",
@@ -90,21 +96,21 @@ std::vector<Trial> plan(Context& context) {
     const int64_t base = planner.informative_size(observed.output);
     for (const int64_t n : {int64_t{5}, base / 4 + 2, base, 8 * base + 1}) {
       add(n).earlier = {3};
-      add(n, {"later", 2});
-      add(n, {"later", 4});
+      add(n, {Kind::later, 2});
+      add(n, {Kind::later, 4});
       for (const int64_t next : {int64_t{64}, 3 * n + 1, 16 * base}) {
-        add(n, {"next-of", static_cast<uint64_t>(next)});
+        add(n, {Kind::next_of, static_cast<uint64_t>(next)});
       }
     }
     if (context.subject().neighbour() != nullptr) {
       for (const int64_t n : Sizes{8, base, base + 3, 16 * base} + planner.large_sizes(12)) {
-        add(n, {"before-neighbour"});
-        add(n, {"after-neighbour"});
+        add(n, {Kind::before_neighbour});
+        add(n, {Kind::after_neighbour});
       }
     }
     for (const int64_t n : planner.large_sizes(12)) {
-      add(n, {"next-of", static_cast<uint64_t>(n / 5)});
-      add(n / 5, {"next-of", static_cast<uint64_t>(n)});
+      add(n, {Kind::next_of, static_cast<uint64_t>(n / 5)});
+      add(n / 5, {Kind::next_of, static_cast<uint64_t>(n)});
     }
   }
   drop_repeats(trials);
@@ -115,14 +121,16 @@ std::vector<Trial> plan(Context& context) {
 }  // namespace
 
 Contract disjoint_contract() {
-  return {.name = "disjoint",
-          .holds_when = "later calls reuse no random numbers of earlier ones",
-          .scope = Scope::sampled_backend,
-          .require = require_random,
-          .plan = plan,
-          .check = check,
-          .elaborate = elaborate,
-          .weight = 12};
+  return {
+      .name = "disjoint",
+      .holds_when = "later calls reuse no random numbers of earlier ones",
+      .scope = Scope::sampled_backend,
+      .experiments = {Kind::later, Kind::next_of, Kind::before_neighbour, Kind::after_neighbour},
+      .require = require_random,
+      .plan = plan,
+      .check = check,
+      .elaborate = elaborate,
+      .weight = 12};
 }
 
 }  // namespace rngcheck::contracts

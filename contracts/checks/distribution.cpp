@@ -2,23 +2,16 @@
 
 #include "contracts/calling/observer.hpp"
 #include "contracts/checks/requirements.hpp"
+#include "contracts/laws/registry.hpp"
 #include "contracts/planning/trial_planner.hpp"
 #include "contracts/statistics/tally.hpp"
 
 namespace rngcheck::contracts {
 namespace {
 
-constexpr int kResidues = 8;
+using Kind = Experiment::Kind;
 
-/// Over so wide a range the cells cannot see gaps between integers, and the residues are uniform
-/// to within the cells' slack.
-bool is_wide_range_of_integers(const std::optional<Expectation>& expectation) {
-  const Law* const law = expectation ? std::get_if<Law>(&*expectation) : nullptr;
-  if (law == nullptr) return false;
-  const auto* const range = std::get_if<Randint>(law);
-  if (range == nullptr) return std::holds_alternative<Bits>(*law);
-  return static_cast<uint64_t>(range->high) - static_cast<uint64_t>(range->low) >= 1 << 23;
-}
+constexpr int kResidues = 8;
 
 Array residues_of(Array integers) {
   for (int64_t i = 0, size = integers.size(); i < size; ++i)
@@ -28,14 +21,14 @@ Array residues_of(Array integers) {
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
   constexpr int64_t kLeastValues = 200;
-  std::optional<Expectation> expectation = context.subject().expectation(trial);
+  Expected expectation = context.subject().expectation(trial);
   if (!expectation) throw NotCovered("no distribution is expected under that setting");
-  const bool by_residue = trial.experiment.kind == "residue-calls";
-  if (by_residue) expectation = Law{Randint{0, kResidues}};
+  const bool by_residue = trial.experiment.kind == Kind::residue_calls;
+  if (by_residue) expectation = make_law("randint", {{"low", 0}, {"high", kResidues}});
   Observer observer(context.target, trial, Observer::Purpose::fit);
   const DType dtype = observer.rig.output_buffers()[trial.output]->tensor().dtype;
   if (by_residue && is_float(dtype)) throw NotCovered("floats do not hold every large integer");
-  Tally tally(*expectation, dtype, trial.experiment.kind == "ranked-calls", trial.seed);
+  Tally tally(expectation, dtype, trial.experiment.kind == Kind::ranked_calls, trial.seed);
   // A seed for each call, so that an overlap between calls is for `disjoint` alone to find.
   std::mt19937_64 seeds(trial.seed);
   for (uint64_t left = calls_worth(observer.rig, trial.experiment.amount); left > 0; --left) {
@@ -56,28 +49,28 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
 }
 
 void plan_output(Context& context, TrialPlanner& planner, int output, std::vector<Trial>& trials) {
-  const std::optional<Expectation> expectation =
-      context.subject().expectation(planner.plain(1, output));
+  const Expected expectation = context.subject().expectation(planner.plain(1, output));
   if (!expectation) return;
-  const bool is_categorical = std::holds_alternative<Categorical>(*expectation);
+  const bool has_rows = expectation->varies_by_position();
   const auto add = [&](int64_t n, int64_t volume, int64_t most_calls, size_t setting = 0) {
     Trial trial = planner.plain(n, output);
     trial.setting = context.info().settings[setting];
     trial.offset = trials.size() % 2 == 0 ? 0 : planner.reachable(1024);
     const int64_t calls =
         std::clamp<int64_t>(volume / std::max<int64_t>(trial.size(), 1), 1, most_calls);
-    trial.experiment = {"calls", static_cast<uint64_t>(calls)};
+    trial.experiment = {Kind::calls, static_cast<uint64_t>(calls)};
     trials.push_back(trial);
-    if (!is_categorical) return;
-    trial.experiment.kind = "ranked-calls";
+    if (!has_rows) return;
+    trial.experiment.kind = Kind::ranked_calls;
     trials.push_back(trial);
   };
   const int64_t base = planner.informative_size(output);
   for (const Setting& setting : context.info().settings) {
     Trial trial = planner.plain(base, output);
     trial.setting = setting;
-    trial.experiment = {"residue-calls", 8};
-    if (is_wide_range_of_integers(context.subject().expectation(trial))) trials.push_back(trial);
+    trial.experiment = {Kind::residue_calls, 8};
+    const Expected law = context.subject().expectation(trial);
+    if (law && law->is_wide_range_of_integers()) trials.push_back(trial);
   }
   if (context.effort == Effort::quick) {
     add(7, 1 << 11, 256);
@@ -92,7 +85,7 @@ void plan_output(Context& context, TrialPlanner& planner, int output, std::vecto
   // Enough to see a probability that is off by 0.002 at z = 16.
   const int64_t volume = int64_t{1} << (24 + (context.effort == Effort::thorough ? 4 : 0) +
                                         std::min(context.round, 6));
-  add(16 * base, is_categorical ? 4 * volume : volume, volume >> 13);
+  add(16 * base, has_rows ? 4 * volume : volume, volume >> 13);
   for (const int64_t n : planner.large_sizes(4)) add(n, n, 1);
 }
 
@@ -110,7 +103,7 @@ void require(Context& context) {
   for (const Observed& observed : context.info().observed) {
     if (context.subject().expectation(TrialPlanner(context).plain(1, observed.output))) return;
   }
-  throw NotCovered("no distribution is expected of it (--expect)");
+  throw NotCovered(cat("no distribution is expected of it (", context.spelling.of("expect"), ')'));
 }
 
 }  // namespace
@@ -119,6 +112,7 @@ Contract distribution_contract() {
   return {.name = "distribution",
           .holds_when = "values fit the declared distribution, overall and lane by lane",
           .scope = Scope::sampled_backend,
+          .experiments = {Kind::calls, Kind::ranked_calls, Kind::residue_calls},
           .require = require,
           .plan = plan,
           .check = check,

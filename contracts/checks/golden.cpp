@@ -10,19 +10,15 @@
 namespace rngcheck::contracts {
 namespace {
 
-constexpr const char* kCause =
-    "the stream has changed; if that is meant, `rngcheck golden update --force` accepts it";
-
 std::optional<Failure> compare_output(const Array& output, const Digest& pinned, int64_t first,
                                       const std::optional<Tolerance>& bound,
                                       std::string_view holder) {
   for (const auto& [index, hex] : pinned.samples) {
     if (index < first || index - first >= output.size() ||
         std::ssize(hex) != 2 * size_of(output.dtype())) {
-      return Failure{
-          cat(holder, " samples element ", index, " as 0x", hex, ", which does not fit the ",
-              output.size(), " elements of ", output.dtype()),
-          kCause};
+      return Failure{cat(holder, " samples element ", index, " as 0x", hex,
+                         ", which does not fit the ", output.size(), " elements of ",
+                         output.dtype())};
     }
     const uint64_t expected = parse_unsigned(cat("0x", hex), "a sample");
     const uint64_t actual = output.bits(index - first);
@@ -30,15 +26,14 @@ std::optional<Failure> compare_output(const Array& output, const Digest& pinned,
       const std::string name =
           first == 0 ? output.element_name(index) : cat(output.operand.name, '[', index, ']');
       return failure_from(difference_at(name, index, output.dtype(), expected, actual),
-                          cat("against ", holder), kCause);
+                          cat("against ", holder), "");
     }
   }
   if (bound || pinned.sha256.empty()) return std::nullopt;
   const std::string hash = sha256(output.bytes);
   if (hash == pinned.sha256) return std::nullopt;
   return Failure{cat("the sampled elements match ", holder, ", but the SHA-256 of ",
-                     output.operand.name, " is ", hash, ", expected ", pinned.sha256),
-                 kCause};
+                     output.operand.name, " is ", hash, ", expected ", pinned.sha256)};
 }
 
 /// Nothing if this back end must give the case's own bits.
@@ -62,8 +57,7 @@ std::optional<Failure> compare(Context& context, const GoldenCase& pinned, const
   if (pinned.outputs.size() > outcome.outputs.size() ||
       (pinned.recorded_from.empty() && pinned.outputs.size() != outcome.outputs.size())) {
     return Failure{cat("it has ", outcome.outputs.size(), " outputs, but ", holder, " has ",
-                       pinned.outputs.size()),
-                   kCause};
+                       pinned.outputs.size())};
   }
   const auto bound = bound_for(context, pinned);
   for (size_t i = 0; i < pinned.outputs.size(); ++i) {
@@ -74,8 +68,24 @@ std::optional<Failure> compare(Context& context, const GoldenCase& pinned, const
   if (pinned.offset_after && pinned.offset_after != outcome.offset_after) {
     return Failure{cat("the offset afterwards is ",
                        outcome.offset_after ? cat(*outcome.offset_after) : "missing", ", but ",
-                       holder, " has ", *pinned.offset_after),
-                   kCause};
+                       holder, " has ", *pinned.offset_after)};
+  }
+  return std::nullopt;
+}
+
+std::optional<Failure> find_change(Context& context, const Trial& trial,
+                                   const std::vector<const GoldenCase*>& cases) {
+  if (!context.info().shapes.allows(trial.shape)) {
+    return Failure{"the store has this case, but the subject no longer takes its shape"};
+  }
+  Outcome outcome;
+  try {
+    outcome = evaluate(context.target, trial);
+  } catch (const NotCovered& declined) {
+    return Failure{cat("the store has this case, but ", declined.what())};
+  }
+  for (const GoldenCase* pinned : cases) {
+    if (auto failure = compare(context, *pinned, outcome)) return failure;
   }
   return std::nullopt;
 }
@@ -84,21 +94,14 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   const std::vector<const GoldenCase*> cases = context.store->find(context.info().name, trial);
   if (cases.empty()) {
     return Failure{"the store is missing this case",
-                   "a new subject, size or GPU; `rngcheck golden update` adds it"};
+                   cat("a new subject, size or GPU; ", context.spelling.of("update"), " adds it")};
   }
-  if (!context.info().shapes.allows(trial.shape)) {
-    return Failure{"the store has this case, but the subject no longer takes its shape", kCause};
+  std::optional<Failure> failure = find_change(context, trial, cases);
+  if (failure) {
+    failure->cause = cat("the stream has changed; if that is meant, ",
+                         context.spelling.of("forced_update"), " accepts it");
   }
-  Outcome outcome;
-  try {
-    outcome = evaluate(context.target, trial);
-  } catch (const NotCovered& declined) {
-    return Failure{cat("the store has this case, but ", declined.what()), kCause};
-  }
-  for (const GoldenCase* pinned : cases) {
-    if (auto failure = compare(context, *pinned, outcome)) return failure;
-  }
-  return std::nullopt;
+  return failure;
 }
 
 std::vector<Trial> plan(Context& context) {
@@ -113,7 +116,8 @@ std::vector<Trial> plan(Context& context) {
 }
 
 void require(Context& context) {
-  if (context.store == nullptr) throw NotCovered("no golden store was given (--store DIR)");
+  if (context.store == nullptr)
+    throw NotCovered(cat("no golden store was given (", context.spelling.of("store"), ')'));
   // Its cases are kept by GPU, so without one even a twin has none to be held to.
   if (context.info().bound_to_gpu) cuda::require_device(0);
 }

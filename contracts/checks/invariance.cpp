@@ -4,6 +4,8 @@
 namespace rngcheck::contracts {
 namespace {
 
+using Kind = Experiment::Kind;
+
 /// The trial without whatever its output is promised not to depend on.
 Trial plainest(const SubjectInfo& info, Trial trial) {
   const Invariances& promises = info.promises;
@@ -70,8 +72,8 @@ std::optional<Failure> check_split(Context& context, Trial whole) {
 }
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
-  return trial.experiment.kind == "split" ? check_split(context, trial)
-                                          : check_placement(context, trial);
+  return trial.experiment.kind == Kind::split ? check_split(context, trial)
+                                              : check_placement(context, trial);
 }
 
 std::vector<Trial> plan(Context& context) {
@@ -86,7 +88,7 @@ std::vector<Trial> plan(Context& context) {
     if (!promises.strides && info.shapes.any_rank) trial.shape = {trial.size()};
     if (promises.split_multiple > 0 && trial.shape.front() > 2 * promises.split_multiple) {
       trials.push_back(trial);
-      trials.back().experiment.kind = "split";
+      trials.back().experiment.kind = Kind::split;
     }
     for (int attempt = 0; attempt < 2; ++attempt) {
       planner.place(trial, promises);
@@ -120,6 +122,7 @@ Contract invariance_contract() {
           .holds_when =
               "output does not depend on alignment, strides, launch or splitting, as declared",
           .scope = Scope::every_backend,
+          .experiments = {Kind::split},
           .require = require,
           .plan = plan,
           .check = check,

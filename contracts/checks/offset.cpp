@@ -5,6 +5,8 @@
 namespace rngcheck::contracts {
 namespace {
 
+using Kind = Experiment::Kind;
+
 std::optional<Failure> check_advance(Context& context, const Trial& trial) {
   Rig rig(context.target, trial);
   const auto state = rig.start();
@@ -70,13 +72,13 @@ std::vector<Trial> plan(Context& context) {
   const int64_t base = planner.informative_size(context.info().observed.front().output);
   for (const int64_t n : {base, base + 3, 16 * base}) {
     trials.push_back(planner.plain(n));
-    trials.back().experiment.kind = "moves-on";
+    trials.back().experiment.kind = Kind::moves_on;
   }
   return trials;
 }
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
-  const bool by_output = trial.experiment.kind == "moves-on" || !context.info().has_offset;
+  const bool by_output = trial.experiment.kind == Kind::moves_on || !context.info().has_offset;
   return by_output ? check_moves_on(context, trial) : check_advance(context, trial);
 }
 
@@ -86,6 +88,7 @@ Contract offset_contract() {
   return {.name = "offset",
           .holds_when = "a call advances the state as it declares, and its output depends on that",
           .scope = Scope::every_backend,
+          .experiments = {Kind::moves_on},
           .require = require_random,
           .plan = plan,
           .check = check};

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "contracts/checks/requirements.hpp"
-#include "contracts/planning/extreme_seeds.hpp"
 #include "contracts/planning/trial_planner.hpp"
 #include "contracts/statistics/support.hpp"
 #include "contracts/support/mix.hpp"
@@ -11,11 +10,11 @@
 namespace rngcheck::contracts {
 namespace {
 
-/// Dropout's kept value is known only for an input of ones.
+using Kind = Experiment::Kind;
+
 bool is_checkable(const Expectation& expectation, const Rig& rig) {
-  const Law* const law = std::get_if<Law>(&expectation);
-  if (law == nullptr || !std::holds_alternative<Dropout>(*law) || rig.inputs().empty()) return true;
-  return !first_outside(rig.inputs().front(), Law{Bernoulli{1}});
+  return !expectation.scales_its_input() || rig.inputs().empty() ||
+         !first_not_between(rig.inputs().front(), 1, 1, "1");
 }
 
 using Indices = std::vector<int64_t>;
@@ -49,7 +48,7 @@ std::optional<Outlier> first_drawn_not_finite(Context& context, const Trial& tri
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
   Rig rig(context.target, trial);
-  std::vector<std::optional<Expectation>> expectations;
+  std::vector<Expected> expectations;
   for (Trial each = trial; expectations.size() < rig.output_buffers().size();) {
     each.output = static_cast<int>(expectations.size());
     auto& expectation = expectations.emplace_back(context.subject().expectation(each));
@@ -65,7 +64,7 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
     for (size_t i = 0; i < expectations.size(); ++i) {
       const Array& output = rig.output(i);
       const auto outlier = expectations[i]
-                               ? first_outside(output, *expectations[i])
+                               ? expectations[i]->first_outside(output)
                                : first_drawn_not_finite(context, trial, i, output, excused[i]);
       if (!outlier) continue;
       return Failure{
@@ -86,28 +85,24 @@ std::vector<Trial> plan(Context& context) {
   std::vector<Trial> trials = planner.varied(planner.small_sizes() + planner.large_sizes(6));
   for (Trial& trial : trials) trial.inputs = Inputs::ones;
   const int64_t base = planner.informative_size(context.info().observed.front().output);
+  const bool quick = context.effort == Effort::quick;
   for (const Setting& setting : context.info().settings) {
-    for (const ExtremeSeed& extreme : kExtremeSeeds) {
-      // One element takes a kernel's tail path, and many its vector path.
-      for (const int64_t n : {int64_t{1}, int64_t{3}, base}) {
-        if (context.effort == Effort::quick && (n != 3 || extreme.rounds != 10)) continue;
-        trials.push_back(
-            {.shape = context.info().shapes.near(n), .seed = extreme.seed, .setting = setting});
-      }
-    }
+    // One element takes a kernel's tail path, and many its vector path.
+    std::ranges::copy(planner.extreme(setting, quick ? Sizes{3} : Sizes{1, 3, base}),
+                      std::back_inserter(trials));
     trials.push_back({.shape = context.info().shapes.near(8 * base),
                       .seed = planner.random(),
                       .setting = setting});
   }
   std::ranges::stable_sort(trials, {}, &Trial::size);
 
-  if (context.effort == Effort::quick) return trials;
+  if (quick) return trials;
   // A word rounds up to 1 once in 2^25, so 2^28 values miss it once in 3000 audits.
   const int batches = context.effort == Effort::thorough ? 512 : 32;
   for (int batch = 0; batch < batches; ++batch) {
     Trial trial = planner.plain(1 << 20);
     const int64_t calls = (int64_t{1} << 23) / std::max<int64_t>(trial.size(), 1);
-    trial.experiment = {"calls", static_cast<uint64_t>(std::clamp<int64_t>(calls, 1, 256))};
+    trial.experiment = {Kind::calls, static_cast<uint64_t>(std::clamp<int64_t>(calls, 1, 256))};
     trials.push_back(trial);
   }
   return trials;
@@ -129,6 +124,7 @@ Contract range_contract() {
   return {.name = "range",
           .holds_when = "values stay finite and in the support, also on the most extreme words",
           .scope = Scope::sampled_backend,
+          .experiments = {Kind::calls},
           .require = require,
           .plan = plan,
           .check = check,

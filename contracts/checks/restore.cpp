@@ -6,6 +6,8 @@
 namespace rngcheck::contracts {
 namespace {
 
+using Kind = Experiment::Kind;
+
 constexpr const char* kCause =
     "part of the state is not saved, such as a cached value or a position";
 
@@ -35,7 +37,7 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   compare(rig.outputs(), "after save, run and restore");
   compare(evaluate(context.target, trial, saved).outputs, "restored into a new state");
 
-  if (trial.experiment.kind == "travels") {
+  if (trial.experiment.kind == Kind::travels) {
     if (context.elsewhere) {
       compare(context.elsewhere(context.target, trial, through_a_file(saved)).outputs,
               "restored from a file in another process");
@@ -65,7 +67,7 @@ std::vector<Trial> plan(Context& context) {
   for (size_t i = 0; i < trials.size(); ++i) {
     // Odd sizes first, so that there is something left over to save.
     if (i % 3 != 2) trials[i].earlier = i % 3 == 0 ? Sizes{1} : Sizes{1027, 6};
-    if (i % 4 == 0 || i + 3 == trials.size()) trials[i].experiment.kind = "travels";
+    if (i % 4 == 0 || i + 3 == trials.size()) trials[i].experiment.kind = Kind::travels;
   }
   return trials;
 }
@@ -81,6 +83,7 @@ Contract restore_contract() {
   return {.name = "restore",
           .holds_when = "saved state survives bytes, a file, a process and a change of back end",
           .scope = Scope::every_backend,
+          .experiments = {Kind::travels},
           .require = require,
           .plan = plan,
           .check = check};

@@ -9,6 +9,8 @@
 namespace rngcheck::contracts {
 namespace {
 
+using Kind = Experiment::Kind;
+
 /// Some common engines, XORWOW among them, start a word or two alike from related seeds.
 constexpr int64_t kLeastRepeats = 16;
 constexpr int64_t kManyElements = 64;
@@ -19,20 +21,20 @@ std::string mask_text(uint64_t mask) {
 }
 
 Pairing pairing_for(Context& context, const Trial& trial) {
-  const std::string& kind = trial.experiment.kind;
+  const Kind kind = trial.experiment.kind;
   const uint64_t amount = trial.experiment.amount;
   Trial second = trial;
   std::function<std::pair<uint64_t, uint64_t>(uint64_t)> seeds;
   std::string name;
-  if (kind == "subsequence") {
+  if (kind == Kind::subsequence) {
     second.subsequence ^= amount;
     name = cat("subsequence ", second.subsequence);
-  } else if (kind == "offset-for-seed") {
+  } else if (kind == Kind::offset_for_seed) {
     // With the low bits clear, adding the amount and flipping its bits are the same.
     second.offset += amount;
     seeds = [amount](uint64_t seed) { return std::pair((seed << 32) + amount, seed << 32); };
     name = cat("the seed minus ", amount, " at an offset ", amount, " higher");
-  } else if (kind == "flip") {
+  } else if (kind == Kind::flip) {
     seeds = [amount](uint64_t seed) { return std::pair(seed, seed ^ amount); };
     name = cat("the seed with ", mask_text(amount), " flipped");
   } else {
@@ -49,11 +51,11 @@ Pairing pairing_for(Context& context, const Trial& trial) {
 }
 
 const char* cause_of(const Experiment& experiment) {
-  if (experiment.kind == "subsequence")
+  if (experiment.kind == Kind::subsequence)
     return "the subsequence is ignored, cut short or added to the offset";
-  if (experiment.kind == "offset-for-seed")
+  if (experiment.kind == Kind::offset_for_seed)
     return "the seed and the offset are combined into one number";
-  if (experiment.kind == "flip" && experiment.amount >= 1ULL << 31) {
+  if (experiment.kind == Kind::flip && experiment.amount >= 1ULL << 31) {
     return "the seed is cut or folded to 32 bits on its way to the engine";
   }
   return "a thread or element index is added to the seed, or the seed passes through a float";
@@ -111,42 +113,43 @@ std::optional<Failure> check_not_stuck(Context& context, const Trial& trial) {
 }
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
-  if (trial.experiment.kind == "matters") return check_seed_matters(context, trial);
-  if (trial.experiment.kind == "not-stuck") return check_not_stuck(context, trial);
+  if (trial.experiment.kind == Kind::matters) return check_seed_matters(context, trial);
+  if (trial.experiment.kind == Kind::not_stuck) return check_not_stuck(context, trial);
   return check_pairing(context, trial, pairing_for(context, trial), cause_of(trial.experiment));
 }
 
 void elaborate(Context& context, const Trial& trial, Failure& failure) {
-  if (trial.experiment.kind == "matters" || trial.experiment.kind == "not-stuck") return;
+  if (trial.experiment.kind == Kind::matters || trial.experiment.kind == Kind::not_stuck) return;
   failure.picture = correlation_picture(pairing_for(context, trial), trial.seed);
 }
 
 void plan_output(Context& context, TrialPlanner& planner, int output, std::vector<Trial>& trials) {
-  const auto add = [&](int64_t n, const char* kind, uint64_t amount) {
+  const auto add = [&](int64_t n, Kind kind, uint64_t amount) {
     trials.push_back(planner.plain(n, output));
     trials.back().experiment = {kind, amount};
   };
   const int64_t base = planner.informative_size(output);
-  add(base, "matters", 0);
-  for (const uint64_t seed : {uint64_t{0}, uint64_t{1}, UINT64_MAX}) add(base, "not-stuck", seed);
+  add(base, Kind::matters, 0);
+  for (const uint64_t seed : {uint64_t{0}, uint64_t{1}, UINT64_MAX})
+    add(base, Kind::not_stuck, seed);
   const int seed_bits = context.info().seed_bits;
   if (seed_bits < 64)
     context.notes.insert(cat("only the low ", seed_bits, " bits of a seed count"));
   for (int bit = 0; bit < seed_bits; ++bit) {
-    add(base, "flip", uint64_t{1} << bit);
+    add(base, Kind::flip, uint64_t{1} << bit);
     if (context.info().has_subsequences && (bit % 8 == 0 || bit % 32 == 31)) {
-      add(base, "subsequence", uint64_t{1} << bit);
+      add(base, Kind::subsequence, uint64_t{1} << bit);
     }
   }
-  for (const uint64_t step : {1, 2, 3, 4, 7, 42, 256}) add(base, "plus", step);
+  for (const uint64_t step : {1, 2, 3, 4, 7, 42, 256}) add(base, Kind::plus, step);
   if (const uint64_t offset = planner.reachable(1024); offset != 0 && seed_bits == 64)
-    add(base, "offset-for-seed", offset);
-  if (context.effort == Effort::thorough) add(base, "flip", (uint64_t{1} << 32) + 1);
+    add(base, Kind::offset_for_seed, offset);
+  if (context.effort == Effort::thorough) add(base, Kind::flip, (uint64_t{1} << 32) + 1);
   // Each size class may have a code path, and so a way to lose the seed, of its own.
   const Sizes tails = {40, base + 1, base + 2, base + 4};
   for (const int64_t n : tails + Sizes{32 * base} + planner.large_sizes(12)) {
-    add(n, "plus", 1);
-    add(n, "flip", uint64_t{1} << std::min(32, seed_bits - 1));
+    add(n, Kind::plus, 1);
+    add(n, Kind::flip, uint64_t{1} << std::min(32, seed_bits - 1));
   }
 }
 
@@ -165,6 +168,8 @@ Contract seeds_contract() {
   return {.name = "seeds",
           .holds_when = "different seeds and subsequences give unrelated streams",
           .scope = Scope::sampled_backend,
+          .experiments = {Kind::matters, Kind::not_stuck, Kind::flip, Kind::plus, Kind::subsequence,
+                          Kind::offset_for_seed},
           .require = require_random,
           .plan = plan,
           .check = check,

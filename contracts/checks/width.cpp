@@ -13,22 +13,24 @@
 namespace rngcheck::contracts {
 namespace {
 
+using Kind = Experiment::Kind;
+
 /// The two outputs that an offset wrapping or stalling at `edge` would make alike.
 Pairing pairing_at(Context& context, const Trial& trial, uint64_t edge, uint64_t granule) {
-  const std::string& kind = trial.experiment.kind;
+  const Kind kind = trial.experiment.kind;
   Trial far = trial;
   far.offset += edge;
-  if (kind == "stalls") {
+  if (kind == Kind::stalls) {
     Pairing pairing = calls_in_a_row(context.target, far, far.shape);
     pairing.x_name = cat("the call at offset ", far.offset);
     return pairing;
   }
-  if (kind == "stalls-within") {
+  if (kind == Kind::stalls_within) {
     Pairing pairing = one_call(context.target, far);
     pairing.x_name = pairing.y_name = cat("the call at offset ", far.offset);
     return pairing;
   }
-  if (kind == "straddles") {
+  if (kind == Kind::straddles) {
     far.offset -= std::min(edge, context.subject().advance(trial) / 2 / granule * granule);
   }
   return separate_calls(context.target, trial, far);
@@ -140,13 +142,13 @@ std::optional<Failure> check_counts(Context& context, const Trial& trial) {
 }
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
-  if (trial.experiment.kind == "counts") return check_counts(context, trial);
+  if (trial.experiment.kind == Kind::counts) return check_counts(context, trial);
   if (!context.info().has_offset) throw NotCovered("its state has no offset");
   return check_offsets(context, trial);
 }
 
 void elaborate(Context& context, const Trial& trial, Failure& failure) {
-  if (trial.experiment.kind == "counts") return;
+  if (trial.experiment.kind == Kind::counts) return;
   const Edge edge = edge_of(context, trial);
   failure.picture =
       correlation_picture(pairing_at(context, trial, edge.offset, edge.granule), trial.seed);
@@ -156,7 +158,7 @@ std::vector<Trial> plan(Context& context) {
   TrialPlanner planner(context);
   std::vector<Trial> trials;
   const int output = context.info().observed.front().output;
-  const auto add = [&](int64_t n, const char* kind, uint64_t bits) {
+  const auto add = [&](int64_t n, Kind kind, uint64_t bits) {
     trials.push_back(planner.plain(n, output));
     trials.back().experiment = {kind, bits};
   };
@@ -169,21 +171,21 @@ std::vector<Trial> plan(Context& context) {
     const int64_t base = planner.informative_size(output);
     // 2^34 words are 2^32 blocks of Philox.
     for (uint64_t bits = 31; bits <= (thorough ? 36 : 34); ++bits) {
-      for (const char* kind : {"wraps", "straddles", "stalls", "stalls-within"})
+      for (Kind kind : {Kind::wraps, Kind::straddles, Kind::stalls, Kind::stalls_within})
         add(base, kind, bits);
-      add(base + 3, "wraps", bits);
-      add(20, "stalls", bits);
+      add(base + 3, Kind::wraps, bits);
+      add(20, Kind::stalls, bits);
     }
     // Long calls may have a code path of their own. Whatever wraps sooner wraps at 2^34 too.
     if (context.effort != Effort::quick) {
-      for (const int64_t n : {32 * base, int64_t{1} << 20}) add(n, "wraps", 34);
+      for (const int64_t n : {32 * base, int64_t{1} << 20}) add(n, Kind::wraps, 34);
     }
     context.notes.insert(cat("offsets from 2^31 to 2^", thorough ? 36 : 34));
   }
   if (thorough) {
-    for (const int bits : {31, 32}) add((int64_t{1} << bits) + (1 << 20), "counts", 0);
+    for (const int bits : {31, 32}) add((int64_t{1} << bits) + (1 << 20), Kind::counts, 0);
   } else {
-    context.notes.insert("element counts past 2^31 need --thorough");
+    context.notes.insert(cat("element counts past 2^31 need ", context.spelling.of("thorough")));
   }
   drop_repeats(trials);
   return trials;
@@ -195,10 +197,13 @@ Contract width_contract() {
   return {.name = "width",
           .holds_when = "nothing wraps at 2^31 or 2^32: offsets, element counts",
           .scope = Scope::sampled_backend,
+          .experiments = {Kind::wraps, Kind::straddles, Kind::stalls, Kind::stalls_within,
+                          Kind::counts},
           .require = require_random,
           .plan = plan,
           .check = check,
-          .elaborate = elaborate};
+          .elaborate = elaborate,
+          .has_huge_calls = true};
 }
 
 }  // namespace rngcheck::contracts

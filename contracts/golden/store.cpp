@@ -57,8 +57,7 @@ std::set<fs::path> golden_files(const fs::path& folder) {
     if (entry.path().extension() == ".golden" && !is_hidden) files.insert(entry.path());
   }
   if (error) {
-    refuse("cannot read the golden store ", folder.string(), ": ", error.message(),
-           "; `rngcheck golden update --store DIR` makes one");
+    refuse("cannot read the golden store ", folder.string(), ": ", error.message());
   }
   return files;
 }
@@ -87,6 +86,15 @@ std::vector<const GoldenCase*> GoldenStore::find(const std::string& subject,
     if (pinned.trial == trial) found.push_back(&pinned);
   }
   return found;
+}
+
+std::vector<std::string> GoldenStore::subjects_besides(
+    const std::vector<std::string>& names) const {
+  std::vector<std::string> others;
+  for (const auto& [name, cases] : cases_) {
+    if (std::ranges::count(names, name) == 0) others.push_back(name);
+  }
+  return others;
 }
 
 void write_own_cases(const fs::path& folder, std::vector<GoldenCase> cases) {

@@ -21,6 +21,9 @@ class GoldenStore {
   const std::vector<GoldenCase>& own_cases() const { return own_cases_; }
   std::vector<const GoldenCase*> find(const std::string& subject, const Trial& trial) const;
 
+  /// The subjects that it has cases of, less these.
+  std::vector<std::string> subjects_besides(const std::vector<std::string>& names) const;
+
   /// Whether every subject must have its standard cases: not so in a folder of recordings alone.
   bool is_complete() const { return is_complete_; }
 

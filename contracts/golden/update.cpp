@@ -69,8 +69,10 @@ UpdateOutcome update_store(const std::filesystem::path& folder, Recording record
   // Another update may have finished meanwhile, so the store is read again under the lock.
   const Descriptor lock = options.writes ? lock_folder(folder) : Descriptor();
   const GoldenStore store(folder);
-  if (options.also_obsolete)
-    std::ranges::copy(options.also_obsolete(store), std::back_inserter(recording.obsolete));
+  if (options.every_subject) {
+    for (const std::string& name : store.subjects_besides(*options.every_subject))
+      std::ranges::copy(store.cases().at(name), std::back_inserter(recording.obsolete));
+  }
   const StoreChanges changes = plan_update(store, recording);
   const std::string counts = cat(changes.added.size(), " added, ", changes.changed.size(),
                                  " changed, ", changes.removed.size(), " removed");
@@ -81,7 +83,8 @@ UpdateOutcome update_store(const std::filesystem::path& folder, Recording record
   if (!options.writes || (changes.loses_values() && !options.force)) {
     return {false,
             cat(describe(changes), "An update would leave ", counts, ". Nothing was written",
-                changes.loses_values() ? "; if the change is meant, run `golden update --force`.\n"
+                changes.loses_values() ? cat("; if the change is meant, ",
+                                             options.spelling.of("forced_update"), " accepts it.\n")
                                        : ".\n")};
   }
   write_own_cases(folder, changes.result);

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "contracts/golden/standard_cases.hpp"
+#include "contracts/model/spelling.hpp"
 
 namespace rngcheck::contracts {
 
@@ -31,8 +32,9 @@ struct UpdateOptions {
   bool writes = true;
   /// Cases may be changed and removed, not just added.
   bool force = false;
-  /// Cases to remove besides the recording's obsolete ones.
-  std::function<std::vector<GoldenCase>(const GoldenStore&)> also_obsolete;
+  /// If set, the cases of all other subjects are obsolete.
+  std::optional<std::vector<std::string>> every_subject;
+  Spelling spelling;
 };
 
 struct UpdateOutcome {

@@ -6,14 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "contracts/model/effort.hpp"
 #include "contracts/model/failure.hpp"
+#include "contracts/model/spelling.hpp"
 #include "contracts/model/subject.hpp"
 
 namespace rngcheck::contracts {
 
 class GoldenStore;
-
-enum class Effort { quick, standard, thorough };
 
 /// Evaluates a trial in another process, from saved state if that is given.
 using Elsewhere = std::function<Outcome(Target, const Trial&, const std::optional<Bytes>&)>;
@@ -29,6 +29,7 @@ struct Context {
   double alpha = 1e-10;
   const GoldenStore* store = nullptr;
   Elsewhere elsewhere;
+  Spelling spelling;
   /// What the report should add about this run's coverage.
   std::set<std::string> notes;
 
@@ -45,6 +46,8 @@ struct Contract {
   const char* name;
   const char* holds_when;
   Scope scope;
+  /// Those that it runs besides the usual one.
+  std::vector<Experiment::Kind> experiments;
   /// Throws if the contract says nothing about this subject.
   void (*require)(Context&) = nullptr;
   /// Small trials first.
@@ -57,6 +60,11 @@ struct Contract {
   bool has_fixed_plan = false;
   /// Its share of a time budget.
   int weight = 1;
+  /// When thorough, it has outputs that only a GPU may be able to hold.
+  bool has_huge_calls = false;
+
+  /// Refuses an experiment that is another contract's.
+  void validate(const Experiment& experiment) const;
 };
 
 }  // namespace rngcheck::contracts

@@ -8,10 +8,11 @@
 #include <span>
 #include <stdexcept>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "contracts/model/array.hpp"
+#include "contracts/model/expectation.hpp"
+#include "contracts/model/failure.hpp"
 #include "contracts/model/shapes.hpp"
 #include "contracts/model/trial.hpp"
 #include "rngcheck/profile.hpp"
@@ -67,14 +68,6 @@ struct Invocation {
   Execution execution() const { return {backend, stream, trial.workers}; }
 };
 
-/// Each output element is an index, drawn with the probabilities of its own row.
-struct Categorical {
-  int64_t classes = 0;
-  std::vector<double> probabilities;
-};
-
-using Expectation = std::variant<Law, Categorical>;
-
 /// An output that the statistical contracts look at.
 struct Observed {
   int output = 0;
@@ -113,6 +106,10 @@ struct SubjectInfo {
   bool thread_safe = true;
   /// It makes its own outputs, and ours only get a copy.
   bool allocates_outputs = false;
+  /// Why it cannot be given a stream, if there is a reason besides its back end.
+  std::string why_no_stream;
+  /// What its user declares a second implementation as.
+  std::string twin_name = "twin";
   /// It has inputs that are not in its signature, so any fixed pattern may be right.
   bool hides_inputs = false;
 
@@ -170,10 +167,16 @@ class Subject {
   virtual const Subject* neighbour() const { return nullptr; }
 
   /// The distribution of the trial's output, if one is declared.
-  virtual std::optional<Expectation> expectation(const Trial& /*trial*/) const { return {}; }
+  virtual Expected expectation(const Trial& /*trial*/) const { return {}; }
   /// How far its back ends may be apart; nothing if they give the same bits.
   virtual std::optional<Tolerance> tolerance(const Setting& /*setting*/) const { return {}; }
   virtual std::vector<Counterpart> counterparts(Backend backend) const;
+
+  /// Lines in its user's own language that show the failure; empty if it has none.
+  virtual std::string code_for(std::string_view /*contract*/, const Trial& /*trial*/,
+                               const Failure& /*failure*/) const {
+    return "";
+  }
 };
 
 using Subjects = std::vector<std::shared_ptr<const Subject>>;

@@ -42,12 +42,6 @@ Inputs parse_inputs(const std::string& text) {
   return static_cast<Inputs>(found - input_names().begin());
 }
 
-Experiment parse_experiment(std::string_view text) {
-  const size_t colon = text.find(':');
-  return {std::string(text.substr(0, colon)),
-          colon == std::string_view::npos ? 0 : parse_unsigned(text.substr(colon + 1), "test")};
-}
-
 void set_field(Trial& trial, const std::string& key, const std::string& value) {
   const auto small = [&](int least, int most) {
     return static_cast<int>(parse_integer(value, key, least, most));
@@ -102,6 +96,16 @@ bool Setting::operator==(const Setting& other) const {
   return geometry == other.geometry && std::ranges::equal(params, other.params, same);
 }
 
+Setting parse_setting(const std::map<std::string, std::string>& params, std::string_view gpu) {
+  Setting setting;
+  for (const auto& [name, text] : params) setting.params[name] = parse_param(text, name);
+  if (gpu.empty()) return setting;
+  const bool is_counts =
+      gpu.find('x') != gpu.npos && gpu.find_first_not_of("-0123456789x") == gpu.npos;
+  validate(setting.geometry.emplace(is_counts ? parse_geometry(gpu) : named_geometry(gpu)));
+  return setting;
+}
+
 int64_t Trial::size() const { return element_count(shape); }
 
 std::string to_text(const Trial& trial) {
@@ -127,8 +131,7 @@ std::string to_text(const Trial& trial) {
   add(placement.transposed, "transposed", 1);
   add(placement.in_place, "in_place", 1);
   add(trial.workers != 0, "workers", trial.workers);
-  add(!trial.experiment.kind.empty(), "test", trial.experiment.kind);
-  if (trial.experiment.amount != 0) text += cat(':', trial.experiment.amount);
+  add(trial.experiment != Experiment{}, "test", trial.experiment);
   add(trial.output != 0, "output", trial.output);
   return text;
 }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "contracts/model/experiment.hpp"
 #include "rngcheck/device.hpp"
 #include "rngcheck/dtype.hpp"
 #include "rngcheck/params.hpp"
@@ -24,6 +26,9 @@ struct Setting {
   /// As they are written, so 3 equals 3.0.
   bool operator==(const Setting& other) const;
 };
+
+/// `gpu` is empty, a model such as "a100", or SMs and their threads such as "108x2048".
+Setting parse_setting(const std::map<std::string, std::string>& params, std::string_view gpu);
 
 /// What input tensors hold: ones, varied values other than zero, or also zeros, NaN and the like.
 enum class Inputs { ones, plain, edges };
@@ -50,14 +55,6 @@ struct Part {
   int64_t count = 0;
 
   bool operator==(const Part&) const = default;
-};
-
-/// Which of its experiments a contract runs. The words are the contract's own.
-struct Experiment {
-  std::string kind;
-  uint64_t amount = 0;
-
-  bool operator==(const Experiment&) const = default;
 };
 
 /// Everything that one check of one contract depends on.

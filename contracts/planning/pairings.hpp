@@ -1,6 +1,7 @@
 // The ways in which contracts set two outputs side by side.
 #pragma once
 
+#include "contracts/model/contract.hpp"
 #include "contracts/statistics/dependence.hpp"
 
 namespace rngcheck::contracts {

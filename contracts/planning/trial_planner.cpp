@@ -5,6 +5,7 @@
 
 #include "contracts/calling/observer.hpp"
 #include "contracts/calling/rig.hpp"
+#include "contracts/planning/extreme_seeds.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -124,6 +125,17 @@ std::vector<Trial> TrialPlanner::varied(const Sizes& sizes) {
     trial.setting = info.settings[trials.size() % info.settings.size()];
     trial.inputs = Inputs::plain;
     trials.push_back(trial);
+  }
+  return trials;
+}
+
+std::vector<Trial> TrialPlanner::extreme(const Setting& setting, const Sizes& sizes) const {
+  std::vector<Trial> trials;
+  for (const ExtremeSeed& found : kExtremeSeeds) {
+    if (context_.effort == Effort::quick && found.rounds != 10) continue;
+    for (const int64_t n : sizes)
+      trials.push_back(
+          {.shape = context_.info().shapes.near(n), .seed = found.seed, .setting = setting});
   }
   return trials;
 }

@@ -26,6 +26,8 @@ class TrialPlanner {
   Trial plain(int64_t n, int output = 0);
   /// One trial for each shape that the sizes give, through the settings, states and inputs.
   std::vector<Trial> varied(const Sizes& sizes);
+  /// Each size under each seed that puts an extreme word into the first block of Philox.
+  std::vector<Trial> extreme(const Setting& setting, const Sizes& sizes) const;
   /// Gives the trial a placement and launch that `allowed` permits.
   void place(Trial& trial, const Invariances& allowed);
 

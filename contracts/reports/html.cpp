@@ -86,11 +86,11 @@ std::string failure_section(const Result& result) {
              "</section>\n");
 }
 
-std::string verdict_table(const Report& report, std::span<const Result> results) {
+std::string verdict_table(std::span<const Result> results) {
   const std::string& subject = results.front().job.subject;
   std::string html = cat("<h3>", markup_text(subject), "</h3>");
-  if (report.remarks.contains(subject))
-    html += cat("<p>", markup_text(report.remarks.at(subject)), "</p>");
+  if (!results.front().remark.empty())
+    html += cat("<p>", markup_text(results.front().remark), "</p>");
   html +=
       "<table><tr><th>Verdict</th><th>Contract</th><th>Back end</th><th>Coverage or "
       "reason</th></tr>\n";
@@ -120,8 +120,7 @@ std::string render_html(const Report& report) {
     }
   }
   html += "<h2>Verdicts</h2>\n";
-  for (const std::span<const Result> results : report.by_subject())
-    html += verdict_table(report, results);
+  for (const std::span<const Result> results : report.by_subject()) html += verdict_table(results);
   return html + "</body></html>\n";
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json entry_for(const Report& report, const Result& result) {
+Json entry_for(const Result& result) {
   const Coverage& coverage = result.coverage;
   Json entry = {{"subject", result.job.subject},
                 {"contract", result.job.contract},
@@ -22,8 +22,7 @@ Json entry_for(const Report& report, const Result& result) {
                   {"not_covered", coverage.not_covered},
                   {"notes", coverage.notes}}}};
   if (!result.reason.empty()) entry["reason"] = result.reason;
-  if (report.remarks.contains(result.job.subject))
-    entry["remark"] = report.remarks.at(result.job.subject);
+  if (!result.remark.empty()) entry["remark"] = result.remark;
   if (!result.failure) return entry;
   Json& failure =
       entry["failure"] = {{"seen", result.failure->seen}, {"usual_cause", result.failure->cause}};
@@ -49,7 +48,7 @@ std::string render_json(const Report& report) {
     document["counts"][to_text(verdict)] = report.count(verdict);
   }
   Json& results = document["results"] = Json::array();
-  for (const Result& result : report.results) results.push_back(entry_for(report, result));
+  for (const Result& result : report.results) results.push_back(entry_for(result));
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

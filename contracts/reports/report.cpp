@@ -53,4 +53,16 @@ std::string summary_of(const Result& result) {
   return result.trial ? cat("at n = ", result.trial->size()) : "";
 }
 
+void validate_format(std::string_view format) {
+  const std::vector<std::string> formats = {"text", "json", "junit", "html"};
+  if (std::ranges::count(formats, format) == 0) refuse_unknown("format", format, formats);
+}
+
+std::string render(const Report& report, std::string_view format, TextStyle style) {
+  validate_format(format);
+  if (format == "json") return render_json(report);
+  if (format == "junit") return render_junit(report);
+  return format == "html" ? render_html(report) : render_text(report, style);
+}
+
 }  // namespace rngcheck::contracts

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <string>
 #include <vector>
 
@@ -16,9 +15,9 @@ struct Report {
   std::string conditions;
   /// Those of a subject are next to each other.
   std::vector<Result> results;
-  /// By subject.
-  std::map<std::string, std::string> remarks;
   double seconds = 0;
+  /// What an update did to the golden store first, or declined to do.
+  std::string store_changes;
 
   size_t count(Verdict verdict) const;
   /// 0 if all held, 1 if a contract is broken, 77 if nothing could run.
@@ -46,5 +45,10 @@ std::string render_json(const Report& report);
 std::string render_junit(const Report& report);
 /// One page that loads nothing else.
 std::string render_html(const Report& report);
+
+/// Refuses a name that `render` does not take.
+void validate_format(std::string_view format);
+/// `format` is text, json, junit or html.
+std::string render(const Report& report, std::string_view format, TextStyle style = {});
 
 }  // namespace rngcheck::contracts

@@ -45,15 +45,21 @@ std::string indented(const std::string& text, size_t indent) {
   return join(lines, "\n" + std::string(indent, ' '));
 }
 
-std::string heading_of(const Report& report, const std::string& subject) {
-  return printable(cat(
-      subject, report.remarks.contains(subject) ? cat(" (", report.remarks.at(subject), ')') : ""));
+std::string printable_lines(const std::string& text) {
+  std::vector<std::string> lines = split(text, '\n');
+  std::ranges::transform(lines, lines.begin(), printable);
+  return join(lines, "\n");
+}
+
+std::string heading_of(const Result& result) {
+  return printable(
+      cat(result.job.subject, result.remark.empty() ? "" : cat(" (", result.remark, ')')));
 }
 
 std::string each_result(const Report& report, TextStyle style) {
   std::string text;
   for (const std::span<const Result> results : report.by_subject()) {
-    text += cat('\n', heading_of(report, results.front().job.subject), '\n');
+    text += cat('\n', heading_of(results.front()), '\n');
     for (const Result& result : results) {
       text += cat("  ", label(result.verdict, style), padded(result.job.contract, 14),
                   padded(to_text(result.job.backend), 11), wrapped(summary_of(result), 33), '\n');
@@ -62,7 +68,7 @@ std::string each_result(const Report& report, TextStyle style) {
   return text;
 }
 
-std::string subject_line(const Report& report, std::span<const Result> results, TextStyle style) {
+std::string subject_line(std::span<const Result> results, TextStyle style) {
   std::vector<std::string> parts;
   for (const Verdict verdict : {Verdict::pass, Verdict::skip, Verdict::known, Verdict::fail}) {
     std::set<std::string> contracts;
@@ -85,14 +91,14 @@ std::string subject_line(const Report& report, std::span<const Result> results, 
     }
   }
   const std::string& subject = results.front().job.subject;
-  if (report.remarks.contains(subject)) parts.push_back(printable(report.remarks.at(subject)));
+  if (!results.front().remark.empty()) parts.push_back(printable(results.front().remark));
   return cat(padded(printable(subject), 35), ' ', join(parts), '\n');
 }
 
 std::string each_subject(const Report& report, TextStyle style) {
   std::string text = "\n";
   for (const std::span<const Result> results : report.by_subject())
-    text += subject_line(report, results, style);
+    text += subject_line(results, style);
 
   std::map<std::string, std::vector<std::string>> known;
   std::map<std::string, std::pair<int, std::set<std::string>>> skipped;
@@ -143,7 +149,8 @@ std::string failures(const Report& report, TextStyle style) {
 std::string render_text(const Report& report, TextStyle style) {
   constexpr size_t kFewSubjects = 3;
   style.verbose |= report.by_subject().size() <= kFewSubjects;
-  return cat("rngcheck ", printable(report.title), " (", printable(report.conditions), ")\n",
+  return cat(printable_lines(report.store_changes), "rngcheck ", printable(report.title), " (",
+             printable(report.conditions), ")\n",
              style.verbose ? each_result(report, style) : each_subject(report, style),
              failures(report, style), '\n', report.exit_code() == 77 ? "Nothing could run: " : "",
              report.tally(), " in ", rounded(report.seconds), " s\n");

@@ -52,25 +52,28 @@ void from_json(const json& from, GoldenCase& to) {
 void to_json(json& to, const Setting& from) { to = Trial{.shape = {0}, .setting = from}; }
 void from_json(const json& from, Setting& to) { to = from.get<Trial>().setting; }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadSpec, file, compiler_flags, library, expect, like, setting)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spelling, prefix, between_words, suffix, before_value,
+                                   exceptions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadSpec, file, compiler_flags, library, expect, like, setting,
+                                   spelling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, subject, contract, backend)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobOptions, effort, seed, alpha, seconds, threads, geometry,
-                                   only)
+                                   only, spelling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, kind, spec, store, timeout, job, options, saved_state)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, choices, multiple, least, most)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shapes, axes, any_rank)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SubjectSummary, name, remark, shapes, flaws, jobs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inventory, subjects, gpu)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Picture, title, x_label, x, observed, expected)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, seen, cause, index, picture, is_fault, code)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, trials, smallest, largest, not_covered, notes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, job, verdict, reason, needs_gpu, coverage, failure,
-                                   trial, seconds)
+                                   trial, token, seconds, remark)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Operand, name, dtype, shape)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Array, operand, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, outputs, offset_after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recording, cases, obsolete)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, status, message, subjects, gpu, result, outcome,
-                                   recording)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, status, message, inventory, result, outcome, recording)
 
 namespace {
 
@@ -110,6 +113,8 @@ bool receive_all(int socket, std::span<std::byte> bytes, const std::function<voi
 
 Bytes encode(const Query& query) { return pack(query); }
 Bytes encode(const Reply& reply) { return pack(reply); }
+Bytes encode(const Result& result) { return pack(result); }
+Result decode_result(const Bytes& bytes) { return unpack(bytes).get<Result>(); }
 Query decode_query(const Bytes& bytes) { return unpack(bytes).get<Query>(); }
 Reply decode_reply(const Bytes& bytes) { return unpack(bytes).get<Reply>(); }
 

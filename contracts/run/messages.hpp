@@ -3,6 +3,7 @@
 
 #include "contracts/golden/standard_cases.hpp"
 #include "contracts/run/runner.hpp"
+#include "contracts/run/summary.hpp"
 #include "contracts/subjects/loading.hpp"
 
 namespace rngcheck::contracts {
@@ -22,24 +23,13 @@ struct Query {
   std::optional<Bytes> saved_state;
 };
 
-/// What the supervisor needs to know of a subject that it does not load.
-struct SubjectSummary {
-  std::string name;
-  std::string remark;
-  Shapes shapes;
-  std::vector<Flaw> flaws;
-  std::vector<Job> jobs;
-};
-
 struct Reply {
   /// After `broken` the worker is of no more use; `bug` is a fault of ours.
   enum class Status { done, refused, not_covered, unavailable, subject_fault, broken, bug };
 
   Status status = Status::done;
   std::string message;
-  std::vector<SubjectSummary> subjects;
-  /// The GPU that it runs on, if a subject needs one and there is one.
-  std::string gpu;
+  Inventory inventory;
   Result result;
   Outcome outcome;
   Recording recording;
@@ -47,6 +37,8 @@ struct Reply {
 
 Bytes encode(const Query& query);
 Bytes encode(const Reply& reply);
+Bytes encode(const Result& result);
+Result decode_result(const Bytes& bytes);
 Query decode_query(const Bytes& bytes);
 Reply decode_reply(const Bytes& bytes);
 

@@ -61,7 +61,8 @@ void apply_policy(const Policy& policy, const std::vector<SubjectSummary>& subje
         (is_required || (result.needs_gpu && policy.require_gpu))) {
       result.verdict = Verdict::fail;
       result.reason = cat("skipped, but ",
-                          is_required ? cat("--require ", result.job.contract) : "--require-gpu",
+                          is_required ? policy.spelling.of("require", result.job.contract)
+                                      : policy.spelling.of("require_gpu"),
                           " was given: ", result.reason);
     } else if (known && result.verdict == Verdict::fail) {
       result.verdict = Verdict::known;

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "contracts/run/messages.hpp"
+#include "contracts/run/summary.hpp"
 
 namespace rngcheck::contracts {
 
@@ -21,6 +21,7 @@ struct Policy {
   bool require_gpu = false;
   std::vector<std::string> required_contracts;
   std::vector<KnownFailure> known;
+  Spelling spelling;
 };
 
 /// Known failures that occur become `known`; those that pass, and skips that are not allowed, fail.

@@ -18,10 +18,6 @@ std::string to_text(Verdict verdict) {
   return std::array{"pass", "fail", "skip", "known"}.at(static_cast<size_t>(verdict));
 }
 
-std::string to_text(Effort effort) {
-  return std::array{"quick", "standard", "thorough"}.at(static_cast<size_t>(effort));
-}
-
 std::string to_text(const Coverage& coverage) {
   std::vector<std::string> parts;
   if (coverage.trials > 0) {

@@ -49,10 +49,11 @@ struct Result {
   /// For `replay`.
   std::string token;
   double seconds = 0;
+  /// What a reader should know of its subject.
+  std::string remark;
 };
 
 std::string to_text(Verdict verdict);
-std::string to_text(Effort effort);
 std::string to_text(const Coverage& coverage);
 
 }  // namespace rngcheck::contracts

@@ -31,10 +31,11 @@ Failure fault(const Error& error) {
 
 class JobRun {
  public:
-  JobRun(const Contract& contract, Context context, const JobOptions& options)
-      : contract_(contract), context_(std::move(context)), options_(options) {
-    result_.job = {context_.info().name, contract.name, context_.target.backend};
-  }
+  JobRun(const Contract& contract, Job job, Context context, const JobOptions& options)
+      : contract_(contract),
+        context_(std::move(context)),
+        options_(options),
+        result_{std::move(job)} {}
 
   Result run() {
     announce_trial(nullptr);
@@ -53,6 +54,9 @@ class JobRun {
     coverage.notes = context_.notes;
     if (result_.failure) {
       result_.verdict = Verdict::fail;
+      if (result_.trial)
+        result_.failure->code =
+            context_.subject().code_for(contract_.name, *result_.trial, *result_.failure);
     } else if (coverage.trials > 0) {
       result_.verdict = Verdict::pass;
     } else if (result_.reason.empty()) {
@@ -70,8 +74,9 @@ class JobRun {
   bool is_out_of_time() const { return has_budget() && watch_.seconds() > *options_.seconds; }
 
   void require() {
-    if (contract_.scope == Scope::gpu && context_.target.backend != Backend::cuda) {
-      throw NotCovered("it does not run on a GPU");
+    if (contract_.scope == Scope::gpu) {
+      if (!context_.info().why_no_stream.empty()) throw NotCovered(context_.info().why_no_stream);
+      if (context_.target.backend != Backend::cuda) throw NotCovered("it does not run on a GPU");
     }
     if (contract_.require != nullptr) contract_.require(context_);
     if (const auto why = why_unavailable(context_.target.backend)) throw Unavailable(*why);
@@ -82,6 +87,8 @@ class JobRun {
     context_.plan_seed = seed_for(options_.seed, result_.job, context_.round);
     std::vector<Trial> trials = contract_.plan(context_);
     for (Trial& trial : trials) {
+      // Or the token of a failure would be refused.
+      contract_.validate(trial.experiment);
       if (options_.geometry && trial.setting.geometry && !contract_.has_fixed_plan)
         trial.setting.geometry = options_.geometry;
     }
@@ -225,11 +232,18 @@ std::vector<Backend> backends_for(const Contract& contract, const Subject& subje
 
 Result run_job(const Contract& contract, Target target, const JobOptions& options,
                const GoldenStore* store, const Elsewhere& elsewhere) {
-  return JobRun(
-             contract,
-             {.target = target, .effort = options.effort, .store = store, .elsewhere = elsewhere},
-             options)
-      .run();
+  const Job job{target.subject.info.name, contract.name, target.backend};
+  // The statistics read every output on the host, so one that the subject has made itself need not
+  // stop in our device memory on the way.
+  const bool is_huge = contract.has_huge_calls && options.effort == Effort::thorough;
+  if (target.subject.info.allocates_outputs && contract.scope == Scope::sampled_backend && !is_huge)
+    target.backend = Backend::cpu;
+  const Context context{.target = target,
+                        .effort = options.effort,
+                        .store = store,
+                        .elsewhere = elsewhere,
+                        .spelling = options.spelling};
+  return JobRun(contract, job, context, options).run();
 }
 
 }  // namespace rngcheck::contracts

@@ -21,6 +21,7 @@ struct JobOptions {
   std::optional<GpuGeometry> geometry;
   /// Checks just this, and does not shrink it.
   std::optional<Trial> only;
+  Spelling spelling;
 };
 
 /// The back ends of a subject that a contract gives a verdict on.

@@ -4,15 +4,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cmath>
 #include <csignal>
 
 #include "contracts/calling/rig.hpp"
-#include "contracts/checks/registry.hpp"
-#include "contracts/run/summary.hpp"
+#include "contracts/run/in_process.hpp"
 #include "contracts/run/worker.hpp"
-#include "rngcheck/cuda.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -22,20 +19,15 @@ constexpr int kSocket = 3;
 class Server {
  public:
   Reply answer(const Query& query) {
-    if (subjects_.empty()) {
+    if (!here_) {
       const InSubject loading(nullptr, 10);
-      subjects_ = load_subjects(query.spec);
+      here_.emplace(load_subjects(query.spec), query.store);
     }
-    if (query.kind == Query::Kind::describe) return describe();
-    const Target target{find_subject(query.job.subject), query.job.backend};
+    if (query.kind == Query::Kind::describe) return {.inventory = here_->inventory()};
+    if (query.kind == Query::Kind::record) return {.recording = here_->record(query.job.subject)};
     if (query.kind == Query::Kind::evaluate) {
+      const Target target{here_->subject(query.job.subject), query.job.backend};
       return {.outcome = evaluate(target, query.options.only.value(), query.saved_state)};
-    }
-    if (!store_ && !query.store.empty()) store_.emplace(query.store);
-    if (query.kind == Query::Kind::record) {
-      if (const auto why = why_unavailable(target.subject.info.backends.front()))
-        throw Unavailable(*why);
-      return {.recording = record(target.subject, store_.value_or(GoldenStore()))};
     }
     const auto elsewhere = [&](Target there, const Trial& trial,
                                const std::optional<Bytes>& saved) {
@@ -43,37 +35,15 @@ class Server {
       const InSubject waiting(&trial, INFINITY);
       Query asked{.kind = Query::Kind::evaluate, .spec = query.spec, .timeout = query.timeout};
       asked.job = {there.subject.info.name, "", there.backend};
-      asked.options.only = trial;
+      asked.options = {.only = trial, .spelling = query.options.spelling};
       asked.saved_state = saved;
       return peer_.ask(asked).outcome;
     };
-    return {.result = run_job(find_contract(query.job.contract), target, query.options,
-                              store_ ? &*store_ : nullptr, elsewhere)};
+    return {.result = here_->run(query.job, query.options, elsewhere)};
   }
 
  private:
-  const Subject& find_subject(const std::string& name) const {
-    std::vector<std::string> names;
-    for (const auto& subject : subjects_) {
-      if (name == names.emplace_back(subject->info.name)) return *subject;
-    }
-    refuse_unknown("subject", name, names);
-  }
-
-  Reply describe() const {
-    Reply reply;
-    bool wants_gpu = false;
-    for (const auto& subject : subjects_) {
-      const SubjectInfo& info = subject->info;
-      reply.subjects.push_back(summarize(*subject));
-      wants_gpu |= std::ranges::count(info.backends, Backend::cuda) > 0;
-    }
-    if (wants_gpu && cuda::device_count() > 0) reply.gpu = cuda::device_name(0);
-    return reply;
-  }
-
-  Subjects subjects_;
-  std::optional<GoldenStore> store_;
+  std::optional<InProcess> here_;
   Worker peer_{this_program(), false};
 };
 

@@ -7,11 +7,11 @@
 
 namespace rngcheck::contracts {
 
-Shard parse_shard(std::string_view text) {
+Shard parse_shard(std::string_view text, std::string_view option) {
   const std::vector<std::string> parts = split(text, '/');
-  if (parts.size() != 2) refuse("--shard must be I/N, such as 1/4, not '", text, "'");
-  const int64_t count = parse_integer(parts[1], "N in --shard I/N", 1, INT32_MAX);
-  return {parse_integer(parts[0], "I in --shard I/N", 1, count), count};
+  if (parts.size() != 2) refuse(option, " must be I/N, such as 1/4, not '", text, "'");
+  const int64_t count = parse_integer(parts[1], cat("N in ", option, " I/N"), 1, INT32_MAX);
+  return {parse_integer(parts[0], cat("I in ", option, " I/N"), 1, count), count};
 }
 
 std::vector<Job> jobs_of_shard(std::vector<Job> jobs, Shard shard) {

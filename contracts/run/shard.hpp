@@ -14,8 +14,8 @@ struct Shard {
   int64_t count = 1;
 };
 
-/// Takes `I/N`.
-Shard parse_shard(std::string_view text);
+/// Takes `I/N`, and names `option` if it is not that.
+Shard parse_shard(std::string_view text, std::string_view option);
 
 /// The shard's jobs, in their order. Each job is in exactly one of the shards, also when their
 /// machines have different back ends. A contract's back ends stay together, because a known failure

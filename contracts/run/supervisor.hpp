@@ -1,51 +1,47 @@
 #pragma once
 
-#include <functional>
+#include <atomic>
 
+#include "contracts/run/executor.hpp"
 #include "contracts/run/worker.hpp"
 
 namespace rngcheck::contracts {
 
-struct RunOptions {
-  /// For every job; its `alpha` and `seconds` are set from the run's.
-  JobOptions job;
-  std::optional<double> budget;
+struct WorkerOptions {
+  /// The `rngcheck` binary.
+  std::string program;
+  int count = 1;
   /// Seconds that one call of a subject may take.
-  double timeout = 20;
-  int workers = 1;
+  double timeout = 0;
   /// The golden store's folder; empty for none.
   std::string store;
-  /// The `rngcheck` binary.
-  std::string program = this_program();
-  /// Gets how many jobs are done, of how many, and the one that starts. Never called concurrently.
-  std::function<void(size_t, size_t, const Job&)> progress;
+  /// Called often, from any thread, while a worker is busy. What it throws ends the run.
+  std::function<void()> while_waiting;
 };
 
-/// Runs the subjects of one source in worker processes.
-class Supervisor {
+/// Runs subjects in worker processes.
+class Supervisor final : public Executor {
  public:
-  /// Loads the source in a worker, and refuses it if the worker does.
-  Supervisor(LoadSpec spec, RunOptions options);
+  /// Loads the subjects in a worker, and refuses them if the worker does.
+  Supervisor(LoadSpec spec, WorkerOptions options);
 
-  const std::vector<SubjectSummary>& subjects() const { return described_.subjects; }
-  const std::string& gpu() const { return described_.gpu; }
-
-  /// The results are in the order of the jobs.
-  std::vector<Result> run(const std::vector<Job>& jobs);
-  /// Throws SubjectFault if a subject cannot be recorded.
-  Recording record(const std::vector<std::string>& subjects);
+  Inventory inventory() const override { return inventory_; }
+  int lane_count() const override { return options_.count; }
+  void spread(size_t count, const std::function<void(const Lane&, size_t)>& work) override;
 
  private:
+  Worker make_worker() const;
   Query query(Query::Kind kind, const Job& job) const;
-  Result run_one(Worker& worker, const Query& asked);
+  Result run(Worker& worker, const Job& job, const JobOptions& options);
+  Recording record(Worker& worker, const std::string& subject) const;
   Result result_of_loss(Worker& worker, Query asked, const WorkerLost& loss);
-  /// Calls `work` with each index once, on as many workers as the options allow.
-  void spread(size_t count, const std::function<void(Worker&, size_t)>& work);
 
   LoadSpec spec_;
-  RunOptions options_;
+  WorkerOptions options_;
+  /// One lane has thrown, so the others need not finish.
+  std::atomic<bool> is_abandoned_ = false;
   Worker first_worker_;
-  Reply described_;
+  Inventory inventory_;
   std::atomic<bool> has_hung_ = false;
 };
 

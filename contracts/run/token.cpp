@@ -82,6 +82,7 @@ Replay parse_token(std::string_view token) {
     }
   }
   replay.trial = parse_trial(trial_fields);
+  find_contract(replay.job.contract).validate(replay.trial.experiment);
   replay.spec.setting = replay.trial.setting;
   return replay;
 }

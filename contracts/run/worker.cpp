@@ -58,10 +58,11 @@ void Worker::lose_to_exit() {
            heartbeat_->calls_in_flight > 0 ? "" : " between calls"));
 }
 
-void Worker::wait_for_reply(double timeout) {
+void Worker::wait_for_reply(const Query& query) {
   uint64_t beats = heartbeat_->beats;
   Stopwatch since_beat;
   while (!child_->wait_for(socket_.get())) {
+    if (while_waiting_) while_waiting_();
     // A process that it forked may hold the socket open.
     if (child_->ending()) lose_to_exit();
     if (const uint64_t now = heartbeat_->beats; now != beats) {
@@ -69,10 +70,12 @@ void Worker::wait_for_reply(double timeout) {
       since_beat = {};
     }
     const double allowed =
-        timeout +
+        query.timeout +
         (heartbeat_->calls_in_flight > 0 ? heartbeat_->extra_seconds.load() : kOwnWorkSeconds);
     if (since_beat.seconds() > allowed && heartbeat_->beats == beats) {
-      lose(cat("it hung: no return in ", rounded(timeout), " s (--timeout)"), true);
+      lose(cat("it hung: no return in ", rounded(query.timeout), " s (",
+               query.options.spelling.of("timeout"), ')'),
+           true);
     }
   }
 }
@@ -81,7 +84,7 @@ Reply Worker::ask(const Query& query) {
   if (!child_) start();
   std::optional<Bytes> answer;
   if (send_message(socket_.get(), encode(query))) {
-    answer = receive_message(socket_.get(), [&] { wait_for_reply(query.timeout); });
+    answer = receive_message(socket_.get(), [&] { wait_for_reply(query); });
   }
   if (!answer) lose_to_exit();
   Reply reply = decode_reply(*answer);

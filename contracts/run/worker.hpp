@@ -1,6 +1,7 @@
 // Subjects run in a worker process, so that a crash, a hang or a CUDA fault costs one verdict.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "contracts/calling/heartbeat.hpp"
@@ -33,8 +34,11 @@ class WorkerLost : public SubjectFault {
 class Worker {
  public:
   /// `program` is the `rngcheck` binary. A worker's own worker stays in its process group.
-  explicit Worker(std::string program, bool own_group = true)
-      : program_(std::move(program)), own_group_(own_group) {}
+  /// `while_waiting` is called many times a second until a reply comes, and may throw.
+  explicit Worker(std::string program, bool own_group, std::function<void()> while_waiting = {})
+      : program_(std::move(program)),
+        own_group_(own_group),
+        while_waiting_(std::move(while_waiting)) {}
 
   /// Throws WorkerLost, or what the worker caught.
   Reply ask(const Query& query);
@@ -42,12 +46,13 @@ class Worker {
 
  private:
   void start();
-  void wait_for_reply(double timeout);
+  void wait_for_reply(const Query& query);
   [[noreturn]] void lose(std::string what, bool hung = false);
   [[noreturn]] void lose_to_exit();
 
   std::string program_;
   bool own_group_;
+  std::function<void()> while_waiting_;
   Descriptor socket_;
   std::shared_ptr<Heartbeat> heartbeat_;
   std::unique_ptr<Child> child_;

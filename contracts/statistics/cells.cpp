@@ -13,17 +13,6 @@ namespace {
 constexpr double kWordSlack = 0x1p-22;
 constexpr double kThresholdSlack = 0x1p-15;
 
-struct Continuous {
-  std::function<double(double)> cdf;
-  /// All but a negligible part of the mass is between these.
-  double from;
-  double to;
-  /// The magnitude at which the kernel's working arithmetic rounds.
-  double magnitude;
-  /// How far values may move whatever their own size.
-  double grid = 0;
-};
-
 std::vector<double> levels() {
   constexpr int kInnerCells = 128;
   constexpr int kTailCells = 9;
@@ -61,23 +50,15 @@ Cells cut(const Continuous& law, DType dtype, double slack) {
   return cells;
 }
 
-Continuous continuous(const Uniform& law, DType dtype) {
-  const auto cdf = [law](double x) {
-    return std::clamp((x / 2 - law.low / 2) / (law.high / 2 - law.low / 2), 0.0, 1.0);
-  };
-  const double magnitude = std::max(std::abs(law.low), std::abs(law.high));
-  // A sound uniform may take only as many bits as the dtype has, which spaces it evenly.
-  const double grid = (law.high / 2 - law.low / 2) * 2 * spacing_at(dtype, 1);
-  return {cdf, law.low, law.high, magnitude, std::max(grid, spacing_at(dtype, magnitude))};
-}
+}  // namespace
 
-Continuous continuous(const TruncatedNormal& law, DType /*dtype*/) {
-  const double from = std::max(law.low, std::min(law.mean, law.high) - 9 * law.std);
-  const double to = std::min(law.high, std::max(law.mean, law.low) + 9 * law.std);
-  const auto cdf = [law, from, to](double x) -> double {
+Continuous normal_between(double mean, double deviation, double low, double high) {
+  const double from = std::max(low, std::min(mean, high) - 9 * deviation);
+  const double to = std::min(high, std::max(mean, low) + 9 * deviation);
+  const auto cdf = [=](double x) -> double {
     if (x <= from || x >= to) return x <= from ? 0 : 1;
     const auto z = [&](long double value) {
-      return (value - law.mean) / law.std / std::numbers::sqrt2_v<long double>;
+      return (value - mean) / deviation / std::numbers::sqrt2_v<long double>;
     };
     // Each form keeps its digits in one region: above the mean, below it, and across it.
     const auto mass = [&](double end) {
@@ -87,16 +68,7 @@ Continuous continuous(const TruncatedNormal& law, DType /*dtype*/) {
     };
     return static_cast<double>(mass(x) / mass(to));
   };
-  return {cdf, from, to, std::abs(law.mean)};
-}
-
-Continuous continuous(const Normal& law, DType dtype) {
-  return continuous(TruncatedNormal{law.mean, law.std, -INFINITY, INFINITY}, dtype);
-}
-
-Continuous continuous(const Exponential& law, DType /*dtype*/) {
-  const auto cdf = [law](double x) { return -std::expm1(-law.rate * std::max(x, 0.0)); };
-  return {cdf, 0, 40 / law.rate, 1 / law.rate};
+  return {cdf, from, to, std::abs(mean)};
 }
 
 Cells integer_cells(double low, double high, double count) {
@@ -118,33 +90,12 @@ Cells mask_cells(double zeros) {
   return cells;
 }
 
-struct CellMaker {
-  DType dtype;
+Cells continuous_cells(const Continuous& law, DType dtype) { return cut(law, dtype, kWordSlack); }
 
-  Cells operator()(const Bernoulli& law) const { return mask_cells(1 - law.p); }
-  Cells operator()(const Dropout& law) const { return mask_cells(law.p); }
-  Cells operator()(const Bits& /*law*/) const {
-    const double count = std::ldexp(1.0, 8 * size_of(dtype));
-    const double low = std::min(0.0, value_of(dtype, uint64_t{1} << (8 * size_of(dtype) - 1)));
-    return integer_cells(low, low + count, count);
-  }
-  Cells operator()(const Randint& law) const {
-    const uint64_t count = static_cast<uint64_t>(law.high) - static_cast<uint64_t>(law.low);
-    return integer_cells(static_cast<double>(law.low), static_cast<double>(law.high),
-                         static_cast<double>(count));
-  }
-  Cells operator()(const auto& law) const { return cut(continuous(law, dtype), dtype, kWordSlack); }
-};
-
-}  // namespace
-
-double Cells::probability(size_t cell) const {
-  return (cell < edges.size() ? edges[cell].below : 1) - (cell > 0 ? edges[cell - 1].below : 0);
+Cells unit_cells(double slack) {
+  const auto cdf = [](double x) { return std::clamp(x, 0.0, 1.0); };
+  return cut({cdf, 0, 1, 1, spacing_at(DType::f64, 1)}, DType::f64, slack);
 }
-
-Cells cells_for(const Law& law, DType dtype) { return std::visit(CellMaker{dtype}, law); }
-
-Cells unit_cells(double slack) { return cut(continuous(Uniform{}, DType::f64), DType::f64, slack); }
 
 CellFinder::CellFinder(const Cells& cells)
     : edges_(std::bit_ceil(cells.count()) - 1, INFINITY),

@@ -1,35 +1,36 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
+#include "contracts/model/cells.hpp"
 #include "rngcheck/dtype.hpp"
-#include "rngcheck/law.hpp"
 
 namespace rngcheck::contracts {
 
-/// The number line cut at `edges` into cells, fine in the tails. A sound kernel may round either
-/// way and has a limited number of random bits, so each probability is known only within bounds.
-struct Cells {
-  struct Edge {
-    double value;
-    /// The probability of a value below this one, and its bounds.
-    double below;
-    double least;
-    double most;
-  };
-
-  std::vector<Edge> edges;
-
-  size_t count() const { return edges.size() + 1; }
-  double probability(size_t cell) const;
+struct Continuous {
+  std::function<double(double)> cdf;
+  /// All but a negligible part of the mass is between these.
+  double from;
+  double to;
+  /// The magnitude at which the kernel's working arithmetic rounds.
+  double magnitude;
+  /// How far values may move whatever their own size.
+  double grid = 0;
 };
 
-/// For `Dropout` the values are 0 for a dropped element and 1 for a kept one.
-Cells cells_for(const Law& law, DType dtype);
+/// A normal that is cut off at bounds, which may be infinite.
+Continuous normal_between(double mean, double deviation, double low, double high);
+
+Cells continuous_cells(const Continuous& law, DType dtype);
 /// For a uniform on [0, 1) whose probabilities may each be off by `slack`.
 Cells unit_cells(double slack);
+/// For the `count` equally likely integers in [low, high).
+Cells integer_cells(double low, double high, double count);
+/// For values that are 0 with this probability, and else 1.
+Cells mask_cells(double zeros);
 
 /// Finds the cells of many values.
 class CellFinder {

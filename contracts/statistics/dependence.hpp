@@ -6,7 +6,9 @@
 #include <optional>
 #include <string>
 
-#include "contracts/model/contract.hpp"
+#include "contracts/model/effort.hpp"
+#include "contracts/model/failure.hpp"
+#include "contracts/model/subject.hpp"
 
 namespace rngcheck::contracts {
 

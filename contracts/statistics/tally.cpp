@@ -8,14 +8,6 @@
 namespace rngcheck::contracts {
 namespace {
 
-/// A kernel works out its probabilities in f32 or less.
-constexpr double kCategoricalSlack = 2e-4;
-
-Cells cells_of(const Expectation& expectation, DType dtype) {
-  const Law* const law = std::get_if<Law>(&expectation);
-  return law != nullptr ? cells_for(*law, dtype) : unit_cells(kCategoricalSlack);
-}
-
 Picture histogram(const Cells& cells, std::span<const int64_t> counts, const std::string& group) {
   constexpr double kLeastShare = 0.019;
   const auto total = static_cast<double>(std::accumulate(counts.begin(), counts.end(), int64_t{0}));
@@ -36,29 +28,23 @@ Picture histogram(const Cells& cells, std::span<const int64_t> counts, const std
 
 }  // namespace
 
-Tally::Tally(const Expectation& expectation, DType dtype, bool by_probability, uint64_t seed)
-    : cells_(cells_of(expectation, dtype)),
+Tally::Tally(Expected expectation, DType dtype, bool likeliest_first, uint64_t seed)
+    : expectation_(std::move(expectation)),
+      cells_(expectation_->cells(dtype)),
       finder_(cells_),
+      quantile_of_(expectation_->quantiles(likeliest_first)),
       random_(seed),
       first_element_(cells_.count()),
       last_element_(cells_.count()),
       last_sixteenth_(cells_.count()) {
   lanes_.fill(Counts(cells_.count()));
-  if (const auto* rows = std::get_if<Categorical>(&expectation)) {
-    quantiles_.emplace(*rows, by_probability);
-  } else {
-    is_dropout_ = std::holds_alternative<Dropout>(std::get<Law>(expectation));
-  }
 }
 
 void Tally::transform(int64_t first, std::span<double> values) {
-  if (is_dropout_) {
-    for (double& value : values) value = value != 0 ? 1 : 0;
-  }
-  for (size_t i = 0; i < values.size() && quantiles_; ++i) {
+  expectation_->prepare_for_cells(values);
+  for (size_t i = 0; i < values.size() && quantile_of_; ++i) {
     // A random point within the drawn class's share of [0, 1) is uniform if the draws are right.
-    values[i] =
-        quantiles_->at(first + i, values[i], static_cast<double>(random_() >> 11) * 0x1p-53);
+    values[i] = quantile_of_(first + i, values[i], static_cast<double>(random_() >> 11) * 0x1p-53);
   }
 }
 
@@ -114,7 +100,7 @@ Tally::Verdict Tally::judge() const {
                  histogram(cells_, counts, name)};
     }
   }
-  if (quantiles_) {
+  if (quantile_of_) {
     verdict.misfit.text +=
         " (a value is the draw's place in its row's running sum of probabilities)";
   }

@@ -5,18 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "contracts/model/contract.hpp"
+#include "contracts/model/expectation.hpp"
+#include "contracts/model/failure.hpp"
 #include "contracts/statistics/fit.hpp"
-#include "contracts/statistics/quantiles.hpp"
 
 namespace rngcheck::contracts {
 
 /// Counts outputs into the cells of their expected distribution, overall and by position.
 class Tally {
  public:
-  /// `by_probability` ranks a categorical's classes by their probability, not their index. That
+  /// `likeliest_first` ranks a categorical's classes by their probability, not their index. That
   /// lines up a wrong temperature across rows, as index order lines up a bias to low indices.
-  Tally(const Expectation& expectation, DType dtype, bool by_probability, uint64_t seed);
+  Tally(Expected expectation, DType dtype, bool likeliest_first, uint64_t seed);
 
   void add(const Array& output);
   int64_t total() const { return total_; }
@@ -35,10 +35,10 @@ class Tally {
   void transform(int64_t first, std::span<double> values);
   std::vector<std::pair<std::string, Counts>> groups() const;
 
+  Expected expectation_;
   Cells cells_;
   CellFinder finder_;
-  bool is_dropout_ = false;
-  std::optional<Quantiles> quantiles_;
+  QuantileOf quantile_of_;
   std::mt19937_64 random_;
 
   int64_t total_ = 0;

@@ -104,7 +104,7 @@ void build_library(LoadSpec& spec, const TemporaryFolder& folder) {
   boost::replace_all(compiled.output, linked_file.string(), spec.file);
   boost::replace_all(compiled.output, linked_folder.string(), file.parent_path().string());
   compiled.output.erase(compiled.output.find_last_not_of('\n') + 1);
-  refuse(spec.file, " does not compile; fix it, or give compiler flags after --\n",
+  refuse(spec.file, " does not compile; fix it, or give ", spec.spelling.of("compiler_flags"), '\n',
          compiled.output);
 }
 

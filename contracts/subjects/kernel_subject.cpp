@@ -4,13 +4,13 @@
 #include <cmath>
 #include <numeric>
 
-#include "contracts/subjects/expectations.hpp"
+#include "contracts/laws/categorical.hpp"
+#include "contracts/laws/registry.hpp"
 #include "contracts/subjects/kernel_state.hpp"
+#include "contracts/subjects/like.hpp"
 
 namespace rngcheck::contracts {
 namespace {
-
-constexpr std::string_view kCategorical = "categorical";
 
 /// Points into `tensor`.
 rngcheck_tensor c_view(const Tensor& tensor, rngcheck_dtype dtype) {
@@ -39,11 +39,11 @@ void check_status(int status, std::string_view function) {
 
 class KernelSubject final : public Subject {
  public:
-  KernelSubject(SubjectInfo read, KernelDeclaration declared, std::vector<std::string> expects,
+  KernelSubject(SubjectInfo read, KernelDeclaration declared, std::vector<DeclaredLaw> laws,
                 std::optional<Model> model)
       : Subject(std::move(read)),
         declared_(std::move(declared)),
-        expects_(std::move(expects)),
+        laws_(std::move(laws)),
         model_(std::move(model)) {}
 
   Signature signature(const Trial& trial) const override {
@@ -86,10 +86,9 @@ class KernelSubject final : public Subject {
                  "backward pass");
   }
 
-  std::optional<Expectation> expectation(const Trial& trial) const override {
-    if (trial.output >= std::ssize(expects_) || expects_[trial.output].empty()) return std::nullopt;
-    if (expects_[trial.output] != kCategorical) return parse_law(expects_[trial.output]);
-    return probabilities(trial);
+  Expected expectation(const Trial& trial) const override {
+    if (trial.output >= std::ssize(laws_)) return nullptr;
+    return laws_[trial.output].is_categorical ? categorical(trial) : laws_[trial.output].law;
   }
 
   std::optional<Tolerance> tolerance(const Setting& /*setting*/) const override {
@@ -102,7 +101,7 @@ class KernelSubject final : public Subject {
     std::vector<Counterpart> all;
     if (declared_.c.cpu_twin != nullptr)
       all.push_back({this, info.backends.back(), "its CPU twin"});
-    if (model_) all.push_back({model_->subject.get(), model_->backend, model_->subject->info.name});
+    if (model_) all.push_back(model_->counterpart());
     return all;
   }
 
@@ -146,52 +145,44 @@ class KernelSubject final : public Subject {
     work(&call);
   }
 
-  Categorical probabilities(const Trial& trial) const {
+  Expected categorical(const Trial& trial) const {
     const Signature operands = signature(trial);
     std::vector<Array> inputs(operands.inputs.begin(), operands.inputs.end());
     make_inputs(trial, inputs);
-    Categorical rows{trial.shape.back()};
-    rows.probabilities.resize(element_count(operands.outputs[trial.output].shape) * rows.classes);
+    const int64_t classes = trial.shape.back();
+    std::vector<double> rows(element_count(operands.outputs[trial.output].shape) * classes);
     with_host_inputs(trial, inputs, [&](const rngcheck_call* call) {
-      declared_.c.probabilities(call, rows.probabilities.data());
+      declared_.c.probabilities(call, rows.data());
     });
-    for (auto row = rows.probabilities.begin(); row != rows.probabilities.end();
-         row += rows.classes) {
-      const double sum = std::accumulate(row, row + rows.classes, 0.0);
-      if (!(sum > 0) || std::isinf(sum) || *std::min_element(row, row + rows.classes) < 0) {
-        throw SubjectFault(cat("its probabilities for row ",
-                               (row - rows.probabilities.begin()) / rows.classes,
+    for (auto row = rows.begin(); row != rows.end(); row += classes) {
+      const double sum = std::accumulate(row, row + classes, 0.0);
+      if (!(sum > 0) || std::isinf(sum) || *std::min_element(row, row + classes) < 0) {
+        throw SubjectFault(cat("its probabilities for row ", (row - rows.begin()) / classes,
                                " are negative, all zero or not finite"));
       }
     }
-    return rows;
+    return make_categorical(classes, std::move(rows));
   }
 
   KernelDeclaration declared_;
-  /// For each output; empty for none.
-  std::vector<std::string> expects_;
+  /// For each output.
+  std::vector<DeclaredLaw> laws_;
   std::optional<Model> model_;
 };
 
-/// `--expect` is for the first output that is observed.
-std::vector<std::string> read_expects(const KernelDeclaration& declared, const SubjectInfo& info,
-                                      const LoadSpec& spec) {
-  std::vector<std::string> expects;
-  expects.reserve(declared.outputs.size());
-  for (const rngcheck_operand& output : declared.outputs)
-    expects.emplace_back(output.expect != nullptr ? output.expect : "");
-  if (!spec.expect.empty()) expects[info.observed.front().output] = spec.expect;
-  for (size_t i = 0; i < expects.size(); ++i) {
-    if (expects[i] != kCategorical) {
-      const bool is_bits =
-          !expects[i].empty() && std::holds_alternative<Bits>(parse_law(expects[i]));
-      if (is_bits && is_float(dtype_of(declared.outputs[i].dtype)))
-        refuse("'bits' is an expectation for integers");
-    } else if (declared.c.probabilities == nullptr || declared.outputs[i].shared_axes != 0) {
+/// The `expect` option is for the first output that is observed.
+std::vector<DeclaredLaw> read_laws(const KernelDeclaration& declared, const SubjectInfo& info,
+                                   const LoadSpec& spec) {
+  std::vector<DeclaredLaw> laws;
+  for (const rngcheck_operand& output : declared.outputs) {
+    const bool is_given = !spec.expect.empty() && std::ssize(laws) == info.observed.front().output;
+    const char* const own = output.expect != nullptr ? output.expect : "";
+    laws.push_back(declare_law(is_given ? spec.expect : own, dtype_of(output.dtype)));
+    if (laws.back().is_categorical &&
+        (declared.c.probabilities == nullptr || output.shared_axes != 0))
       refuse("a categorical output needs `probabilities`, and cannot share axes");
-    }
   }
-  return expects;
+  return laws;
 }
 
 }  // namespace
@@ -201,25 +192,10 @@ std::shared_ptr<const Subject> make_kernel_subject(KernelDeclaration declared,
   const std::string name = declared.name;
   try {
     SubjectInfo info = declared.info();
-    std::vector<std::string> expects = read_expects(declared, info, spec);
-    Setting& setting = info.settings.front();
-    std::optional<Model> model;
-    if (!spec.like.empty()) {
-      model = find_model(spec.like, dtype_of(declared.outputs.front().dtype), declared.on_gpu(),
-                         spec.setting, expects.front());
-      if (info.has_offset && !model->subject->info.has_offset) {
-        refuse(spec.like,
-               " has no offset, so a kernel like it needs a `state` of its own: see "
-               "rngcheck/subject.h");
-      }
-      setting = model->setting;
-      if (const std::string& remark = model->subject->info.remark; !remark.empty()) {
-        info.remark = cat(spec.like, " is ", remark);
-      }
-    }
-    if (info.bound_to_gpu && !setting.geometry && cuda::device_count() > 0)
-      setting.geometry = cuda::geometry(0);
-    return std::make_shared<KernelSubject>(std::move(info), std::move(declared), std::move(expects),
+    std::vector<DeclaredLaw> laws = read_laws(declared, info, spec);
+    std::optional<Model> model =
+        settle_setting(info, spec, dtype_of(declared.outputs.front().dtype), laws.front().law);
+    return std::make_shared<KernelSubject>(std::move(info), std::move(declared), std::move(laws),
                                            std::move(model));
   } catch (const InvalidArgument& error) {
     refuse("subject '", name, "': ", error.what());

@@ -109,7 +109,8 @@ Subjects load_subjects(const LoadSpec& spec) {
   if (library == nullptr) {
     std::string reason = dlerror();
     if (reason.starts_with(spec.library + ": ")) reason.erase(0, spec.library.size() + 2);
-    refuse("cannot load ", spec.file, ": ", reason, "; libraries to link go after --");
+    refuse("cannot load ", spec.file, ": ", reason, "; give libraries to link as ",
+           spec.spelling.of("compiler_flags"));
   }
   const auto describe_module =
       symbol_of<decltype(&rngcheck_subjects)>(library, "rngcheck_subjects");

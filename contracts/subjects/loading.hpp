@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "contracts/model/spelling.hpp"
 #include "contracts/model/subject.hpp"
 
 namespace rngcheck::contracts {
@@ -14,11 +15,12 @@ struct LoadSpec {
   std::vector<std::string> compiler_flags;
   /// What `file` was compiled to.
   std::string library;
-  /// As `--expect` and `--like` take them; empty if not given.
+  /// As in AuditOptions; empty if not given.
   std::string expect;
   std::string like;
   /// For `like`.
   Setting setting;
+  Spelling spelling;
 
   bool is_builtin() const { return file.empty(); }
 };

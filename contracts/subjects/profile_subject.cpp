@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "contracts/calling/guarded_buffer.hpp"
+#include "contracts/laws/registry.hpp"
 #include "contracts/subjects/parts.hpp"
+#include "impl/profiles/op_definition.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck::contracts {
@@ -45,7 +47,10 @@ SubjectInfo describe_op(const Profile& profile, const OpInfo& op) {
   info.accepts = {true, true, true, op.takes_input()};
   info.promises = op.invariances;
   info.promises.in_place &= op.takes_input();
-  if (op.takes_input()) info.mask_output = 1;
+  const auto& extras = detail::definition_of(op).extra_outputs;
+  if (const auto mask = std::ranges::find(extras, &Operands::mask, &detail::OpOperand::place);
+      mask != extras.end())
+    info.mask_output = 1 + static_cast<int>(mask - extras.begin());
   info.flaws = op.flaws;
   if (op.evidence == Evidence::reading_only) info.remark = "unconfirmed: modelled by reading only";
   return info;
@@ -54,15 +59,22 @@ SubjectInfo describe_op(const Profile& profile, const OpInfo& op) {
 class ProfileSubject final : public Subject {
  public:
   ProfileSubject(const Profile& profile, const OpInfo& op)
-      : Subject(describe_op(profile, op)), profile_(profile), op_(op) {}
+      : Subject(describe_op(profile, op)),
+        profile_(profile),
+        op_(op),
+        definition_(detail::definition_of(op)) {}
 
   Signature signature(const Trial& trial) const override {
     if (trial.part) return {.outputs = {{"out", op_.dtype, {trial.part->count}}}};
     Signature signature{.outputs = {{"out", op_.dtype, trial.shape}}};
-    if (op_.takes_input()) {
-      signature.inputs.push_back({"input", op_.dtype, trial.shape});
-      signature.outputs.push_back({"mask", DType::u8, trial.shape});
-    }
+    const auto sized = [&](const detail::OpOperand& operand) {
+      return Operand{operand.name, operand.dtype.value_or(op_.dtype),
+                     operand.shape != nullptr
+                         ? operand.shape(trial.shape, op_.complete(trial.setting.params))
+                         : trial.shape};
+    };
+    std::ranges::transform(definition_.inputs, std::back_inserter(signature.inputs), sized);
+    std::ranges::transform(definition_.extra_outputs, std::back_inserter(signature.outputs), sized);
     return signature;
   }
 
@@ -77,28 +89,33 @@ class ProfileSubject final : public Subject {
   void run(State& state, const Invocation& call) const override {
     if (call.trial.part) return run_part(generator_of(state), call);
     Operands operands{.out = call.outputs[0]};
-    if (op_.takes_input()) {
-      operands.input = call.inputs[0];
-      operands.mask = call.outputs[1];
-    }
+    for (size_t i = 0; i < definition_.inputs.size(); ++i)
+      operands.*definition_.inputs[i].place = call.inputs[i];
+    for (size_t i = 0; i < definition_.extra_outputs.size(); ++i)
+      operands.*definition_.extra_outputs[i].place = call.outputs[i + 1];
     generator_of(state).draw(request(call.trial), operands, call.execution());
   }
 
   void backward(State& state, const Invocation& forward, const Tensor& grad_output,
                 const Tensor& grad_input) const override {
-    generator_of(state).backward(
-        request(forward.trial), {grad_input, grad_output, forward.outputs[1]}, forward.execution());
+    generator_of(state).backward(request(forward.trial),
+                                 {grad_input, grad_output, forward.outputs[*info.mask_output]},
+                                 forward.execution());
   }
 
-  std::optional<Expectation> expectation(const Trial& trial) const override {
+  Expected expectation(const Trial& trial) const override {
     // An example may switch to a mode that the op's law does not describe, such as inference.
     for (const auto& [name, value] : trial.setting.params) {
-      constexpr std::array kLawParams = {"low", "high", "mean", "std", "rate", "p"};
-      if (std::ranges::count(kLawParams, name) == 0) return std::nullopt;
+      if (!definition_.defaults.contains(name)) return nullptr;
     }
-    const Law law = op_.law(op_.complete(trial.setting.params));
-    const Dropout* const dropout = std::get_if<Dropout>(&law);
-    return dropout != nullptr && trial.output == 1 ? Bernoulli{1 - dropout->p} : law;
+    const Params params = op_.complete(trial.setting.params);
+    if (trial.output == 0)
+      return definition_.law != nullptr ? make_law(definition_.law, params) : nullptr;
+    const auto& extras = definition_.extra_outputs;
+    if (trial.output > std::ssize(extras) || extras[trial.output - 1].law == nullptr)
+      return nullptr;
+    const detail::StatedLaw stated = extras[trial.output - 1].law(params);
+    return make_law(stated.name, stated.params);
   }
 
   std::optional<Tolerance> tolerance(const Setting& setting) const override {
@@ -128,6 +145,7 @@ class ProfileSubject final : public Subject {
 
   const Profile& profile_;
   const OpInfo& op_;
+  const detail::OpDefinition& definition_;
 };
 
 }  // namespace

@@ -110,6 +110,32 @@ TEST(Audit, LikeHoldsBothBitsAndIncrements) {
   expect_refused(audit("sound.cpp", like + Words{"portable:randint"}), "use one of i32, i64");
 }
 
+TEST(Audit, AgreementTriesTheMostExtremeWords) {
+  const Scratch scratch;
+  // The twin lets the highest words round up to 1, which `range` does not see in a twin.
+  const std::string kernel = scratch.write("rounds.cpp", R"(
+    #include <rngcheck/subject.h>
+    #include "philox.h"
+    template <uint32_t kHighest>
+    static int fill(const rngcheck_call* call) {
+      for (int64_t i = 0; i < call->n; ++i) {
+        const uint32_t word = philox(call->position.seed, 0, call->position.offset + i).word[0];
+        static_cast<float*>(call->outputs[0].data)[i] = word > kHighest ? 1 : unit(word);
+      }
+      return 0;
+    }
+    static uint64_t reserve(const rngcheck_call* call) { return call->n; }
+    static const rngcheck_operand out = {"out", RNGCHECK_F32};
+    static const rngcheck_subject all[] = {{.name = "mine", .outputs = &out, .output_count = 1,
+        .fill = fill<0xFFFFFFFF>, .reserve = reserve, .cpu_twin = fill<HIGHEST>}};
+    RNGCHECK_EXPORT(all))");
+  const Words command = {
+      "audit", kernel, "--quick", "--contract", "agreement", "--", "-I" + source_path("examples")};
+  EXPECT_THAT(verdicts_of(command + Words{"-DHIGHEST=0xFFFFFFFE"}).failures,
+              HasSubstr("seed=1352247272"));
+  EXPECT_EQ(verdicts_of(command + Words{"-DHIGHEST=0xFFFFFFFF"}).exit_code, 0);
+}
+
 TEST(Audit, ATwinThatStepsToItsOffsetIsNotTakenForHung) {
   const Scratch scratch;
   const std::string kernel = scratch.write("stepping.c", R"(

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <random>
 
+#include "contracts/laws/registry.hpp"
 #include "contracts/statistics/correlation.hpp"
 #include "contracts/statistics/runs.hpp"
 #include "contracts/statistics/sign_test.hpp"
@@ -131,7 +132,7 @@ TEST(Calibration, ASparseMaskWithHugeGaussianScoresRaisesNoAlarm) {
 
 struct Fitted {
   const char* name;
-  Law law;
+  const char* law;
   DType dtype;
   double (*draw)(Random&);
 };
@@ -139,17 +140,17 @@ struct Fitted {
 double normal(Random& random) { return std::normal_distribution<>()(random); }
 
 constexpr std::array<Fitted, 7> kFitted = {{
-    {"uniform", Uniform{}, DType::f64, unit},
-    {"coarse_uniform", Uniform{}, DType::bf16,
+    {"uniform", "uniform", DType::f64, unit},
+    {"coarse_uniform", "uniform", DType::bf16,
      [](Random& random) { return std::floor(128 * unit(random)) / 128; }},
-    {"normal", Normal{}, DType::f64, normal},
-    {"rounded_normal", Normal{3, 0.02}, DType::bf16,
+    {"normal", "normal", DType::f64, normal},
+    {"rounded_normal", "normal:3:0.02", DType::bf16,
      [](Random& random) { return 3 + 0.02 * normal(random); }},
-    {"exponential", Exponential{2}, DType::f64,
+    {"exponential", "exponential:2", DType::f64,
      [](Random& random) { return -std::log1p(-unit(random)) / 2; }},
-    {"sparse_mask", Bernoulli{0.001}, DType::f64,
+    {"sparse_mask", "bernoulli:0.001", DType::f64,
      [](Random& random) { return unit(random) < 0.001 ? 1.0 : 0.0; }},
-    {"die", Randint{1, 7}, DType::i32,
+    {"die", "randint:1:7", DType::i32,
      [](Random& random) { return std::floor(1 + 6 * unit(random)); }},
 }};
 
@@ -158,7 +159,7 @@ class FitOf : public ::testing::TestWithParam<Fitted> {};
 TEST_P(FitOf, EachStatisticRejectsNoMoreOftenThanItsLevel) {
   constexpr int kRuns = 1000;
   constexpr int kSize = 1500;
-  const Cells cells = cells_for(GetParam().law, GetParam().dtype);
+  const Cells cells = parse_law(GetParam().law)->cells(GetParam().dtype);
   const CellFinder finder(cells);
   Random random(4);
   std::vector<double> values(kSize);
@@ -194,7 +195,7 @@ TEST(Fit, AShareHasItsExactBinomialTail) {
 
 TEST(Fit, NamesTheLaneWhoseSpreadIsOff) {
   Random random(5);
-  Tally tally(Law{Normal{}}, DType::f64, false, 0);
+  Tally tally(parse_law("normal"), DType::f64, false, 0);
   tally.add(filled(1 << 21, [&](int64_t i) { return normal(random) * (i % 4 == 2 ? 1.02 : 1); }));
   const Misfit misfit = tally.judge().misfit;
   EXPECT_LT(misfit.p_value, 1e-15);

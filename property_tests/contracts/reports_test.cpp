@@ -30,8 +30,9 @@ Report hostile_report() {
             .reason = kHostile,
             .failure = failure},
            {.job = {kHostile, "graph"}, .verdict = Verdict::skip, .reason = kHostile},
-           {.job = {kHostile, "range"}, .verdict = Verdict::pass}},
-          {{kHostile, kHostile}}};
+           {.job = {kHostile, "range"}, .verdict = Verdict::pass, .remark = kHostile}},
+          0,
+          kHostile};
 }
 
 TEST(Reports, JunitIsWellFormedAndCountsNoSkipAsAPass) {

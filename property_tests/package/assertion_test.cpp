@@ -71,7 +71,7 @@ TEST(Assertion, SkipsWhenNothingRanUnlessThatIsRequired) {
   const auto verdict = verdict_on(kSubject<1>, options);
   EXPECT_TRUE(verdict && verdict->skipped());
   options.require = {"backward"};
-  expect_broken(verdict_on(kSubject<1>, options), "--require backward");
+  expect_broken(verdict_on(kSubject<1>, options), ".require = backward");
 }
 
 TEST(Assertion, NeverPassesAKernelForAnAbsentDevice) {
@@ -91,12 +91,41 @@ TEST(Assertion, AcceptsKnownFailuresOnlyWhileTheyFail) {
   expect_broken(verdict_on(kSubject<1>, options), "listed as a known failure");
 }
 
+TEST(Assertion, TakesTheCommandsOtherOptionsInThisProcessToo) {
+  const contracts::TemporaryFolder folder;
+  AuditOptions options = only("golden");
+  options.store = folder.path() / "store";
+  options.update = true;
+  options.seed = 3;
+  options.budget = 60;
+  const AuditReport report = audit(kSubject<1>, options);
+  EXPECT_EQ(report.outcome, held);
+  EXPECT_THAT(report.text, HasSubstr("(quick effort, on a time budget, seed 3)"));
+  expect_broken(verdict_on(kSubject<2>, options), ".update with .force accepts it");
+  options.force = true;
+  EXPECT_EQ(audit(kSubject<2>, options).outcome, held);
+  // A worker must see the store as the update has left it.
+  EXPECT_EQ(audit(kSound, options).outcome, held);
+
+  EXPECT_THAT(audit(kSubject<1>, {.like = "paddle-cuda:bernoulli",
+                                  .contracts = {"graph"},
+                                  .gpu = "a100",
+                                  .format = "json"})
+                  .text,
+              HasSubstr("\"remark\": \"paddle-cuda:bernoulli is unconfirmed"));
+}
+
 TEST(Assertion, RefusesBadInput) {
   RNGCHECK_EXPECT_REFUSED(audit("absent.cpp"), "absent.cpp");
   RNGCHECK_EXPECT_REFUSED(audit(kSound, only("disjiont")), "disjoint");
   RNGCHECK_EXPECT_REFUSED(audit(kSound, {.timeout = 0}), "timeout");
   RNGCHECK_EXPECT_REFUSED(audit(kSubject<1>, {.store = "absent"}), "absent");
   RNGCHECK_EXPECT_REFUSED(audit(kSubject<1>, {.compiler_flags = {"-O3"}}), "source file");
+  RNGCHECK_EXPECT_REFUSED(audit(kSubject<1>, {.budget = -1}), ".budget must be");
+  RNGCHECK_EXPECT_REFUSED(audit(kSubject<1>, {.jobs = 0}), ".jobs must be");
+  RNGCHECK_EXPECT_REFUSED(audit(kSubject<1>, {.gpu = "a100"}), ".gpu is for the profile of .like");
+  RNGCHECK_EXPECT_REFUSED(audit(kSubject<1>, {.update = true}), ".update needs .store");
+  RNGCHECK_EXPECT_REFUSED(audit(kSubject<1>, {.format = "jsno"}), "json");
   RNGCHECK_EXPECT_REFUSED(audit(rngcheck_subject{}), "no name");
   RNGCHECK_EXPECT_REFUSED(audit(rngcheck_subject{.name = "a", .output_count = 1}), "null array");
 }

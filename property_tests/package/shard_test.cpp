@@ -60,7 +60,7 @@ TEST(Shard, IsTheSameWhateverTheBackEnds) {
 TEST(Shard, RefusesBadValues) {
   for (const char* text :
        {"", "1", "0/2", "3/2", "1/0", "-1/2", "1/2/3", "a/b", "1.5/2", "1/", "1/99999999999"}) {
-    RNGCHECK_EXPECT_REFUSED(parse_shard(text), "--shard");
+    RNGCHECK_EXPECT_REFUSED(parse_shard(text, "--shard"), "--shard");
   }
   EXPECT_THAT(run_program({RNGCHECK_PROGRAM, "check", "--shard=3/2"}, {}).output,
               HasSubstr("I in --shard I/N"));

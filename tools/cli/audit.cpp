@@ -1,37 +1,29 @@
-#include "contracts/subjects/expectations.hpp"
-#include "tools/cli/session.hpp"
+#include "contracts/laws/registry.hpp"
+#include "tools/cli/auditing.hpp"
+#include "tools/cli/setting.hpp"
 
 namespace rngcheck::cli {
 namespace {
 
 int run(const Arguments& arguments) {
-  const contracts::LoadSpec spec{.file = arguments.positional.front(),
-                                 .compiler_flags = arguments.passed_on,
-                                 .expect = arguments.text("expect"),
-                                 .like = arguments.text("like"),
-                                 .setting = {read_params(arguments), read_geometry(arguments)}};
-  if (spec.is_builtin()) refuse("the kernel's file name is empty");
-  if (!spec.expect.empty()) contracts::parse_law(spec.expect);
-  if (spec.like.empty() && spec.setting != contracts::Setting{}) {
-    refuse("--param and the GPU's geometry are for the profile of --like; give that too");
-  }
-  Session session(arguments, cat("audit ", spec.file), contracts::Effort::standard);
-  try {
-    contracts::Supervisor& supervisor = session.load(spec);
-    return session.finish(
-        supervisor.run(session.jobs_for(session.subjects_matching(arguments.all("subject")))));
-  } catch (const Unavailable& reason) {
-    return session.finish_unloaded(spec.file, reason);
-  }
+  contracts::AuditRequest request = read_request(arguments);
+  request.name = arguments.positional.front();
+  if (request.name.empty()) refuse("the kernel's file name is empty");
+  return run_and_print(request, arguments);
+}
+
+std::string expect_help() {
+  std::string help = "the law that the output must follow:";
+  for (const contracts::LawForm& form : contracts::all_laws())
+    help += cat('\n', usage_of(form), ": ", form.description);
+  return help;
 }
 
 }  // namespace
 
 Verb audit_verb() {
   const Options own = {
-      {"expect", "LAW",
-       "uniform[:LOW:HIGH], normal[:MEAN:STD], exponential[:RATE], bernoulli:P, dropout:P, "
-       "randint:LOW:HIGH, truncated-normal[:MEAN:STD:LOW:HIGH] or bits"},
+      {"expect", "LAW", expect_help()},
       {"like", "PROFILE:OP", "hold the kernel to a profile's bits and offset increments"},
       {"param", "NAME=VALUE", "a parameter of that op, if --expect does not give it", true},
       {"subject", "GLOB", "only these subjects of the file", true},

@@ -1,18 +1,20 @@
-#include "tools/cli/session.hpp"
+#include "tools/cli/auditing.hpp"
+#include "tools/cli/default_store.hpp"
+#include "tools/cli/setting.hpp"
 
 namespace rngcheck::cli {
 namespace {
 
 int run(const Arguments& arguments) {
-  Session session(
-      arguments,
-      cat("check", arguments.positional.empty() ? "" : " ", join(arguments.positional, " ")),
-      contracts::Effort::quick);
-  session.options.job.geometry = read_geometry(arguments);
-  if (session.options.store.empty()) session.options.store = default_store();
-  contracts::Supervisor& supervisor = session.load({});
-  return session.finish(
-      supervisor.run(session.jobs_for(session.subjects_matching(arguments.positional))));
+  contracts::AuditRequest request = read_request(arguments);
+  request.title =
+      cat("check", arguments.positional.empty() ? "" : " ", join(arguments.positional, " "));
+  AuditOptions& options = request.options;
+  options.subjects = arguments.positional;
+  if (options.effort == AuditEffort::standard && !options.budget)
+    options.effort = AuditEffort::quick;
+  if (options.store.empty()) options.store = default_store();
+  return run_and_print(request, arguments);
 }
 
 }  // namespace

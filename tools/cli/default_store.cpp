@@ -1,4 +1,8 @@
-#include "tools/cli/session.hpp"
+#include "tools/cli/default_store.hpp"
+
+#include <filesystem>
+
+#include "contracts/run/worker.hpp"
 
 namespace rngcheck::cli {
 

@@ -2,9 +2,14 @@
 #include <cstdio>
 #include <cstring>
 
+#include "contracts/run/runner.hpp"
+#include "contracts/subjects/like.hpp"
 #include "contracts/subjects/parts.hpp"
+#include "contracts/support/files.hpp"
+#include "contracts/support/process.hpp"
 #include "rngcheck/cuda.hpp"
-#include "tools/cli/session.hpp"
+#include "tools/cli/setting.hpp"
+#include "tools/cli/spelling.hpp"
 
 namespace rngcheck::cli {
 namespace {
@@ -82,11 +87,13 @@ int run(const Arguments& arguments) {
   const DType dtype =
       arguments.has("dtype") ? parse_dtype(arguments.text("dtype")) : usual_dtype(profile, op);
   const Execution execution = read_execution(arguments, profile.op(op, dtype));
+  const Setting setting = read_setting(arguments);
   const Request request{op, dtype, parse_integer(arguments.required("n"), "--n", 0, kMostElements),
-                        read_params(arguments)};
+                        setting.params};
   const Part part = read_part(arguments, request.n);
   const std::string format = arguments.choice("format", {"text", "raw", "npy"});
-  const auto generator = profile.make_generator({read_geometry(arguments)});
+  require_geometry(profile, setting, command_spelling());
+  const auto generator = profile.make_generator({setting.geometry});
   position(*generator, arguments);
 
   OutputFile out(arguments.text("output"));

@@ -1,4 +1,4 @@
-#include "tools/cli/session.hpp"
+#include "tools/cli/setting.hpp"
 #include "tools/explain/explanation.hpp"
 #include "tools/explain/npy.hpp"
 
@@ -8,7 +8,7 @@ namespace {
 using namespace explain;
 
 Inquiry read_inquiry(const Arguments& arguments) {
-  Inquiry inquiry{.params = read_params(arguments)};
+  Inquiry inquiry{.params = read_setting(arguments).params};
   if (arguments.has("seed") || arguments.positional.size() == 1) {
     inquiry.seed = parse_unsigned(arguments.required("seed"), "--seed");
   }

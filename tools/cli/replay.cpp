@@ -1,27 +1,47 @@
 #include <algorithm>
+#include <filesystem>
 
 #include "contracts/run/token.hpp"
-#include "tools/cli/session.hpp"
+#include "tools/cli/auditing.hpp"
 
 namespace rngcheck::cli {
 namespace {
 
-int run(const Arguments& arguments) {
-  const contracts::Replay replay = contracts::parse_token(arguments.positional.front());
-  Session session(arguments, "replay", replay.effort);
-  // If that folder is gone, the compiler will say what it misses.
-  std::error_code ignored;
-  if (!replay.folder.empty()) std::filesystem::current_path(replay.folder, ignored);
-  session.options.store = replay.store;
-  session.options.job.only = replay.trial;
-  contracts::Supervisor& supervisor = session.load(replay.spec);
-  const std::vector<contracts::Job> jobs =
-      session.jobs_for(session.subjects_matching({replay.job.subject}));
-  if (std::ranges::count(jobs, replay.job) == 0) {
-    refuse(replay.job.subject, " no longer has ", replay.job.contract, " on the ",
-           replay.job.backend, " back end; audit it again");
+/// Paths in the compiler flags are relative to that folder, and those of our options are not.
+Arguments after_moving_to(const std::string& folder, Arguments arguments) {
+  for (const char* option : {"known", "report"}) {
+    if (arguments.has(option))
+      arguments.options[option] = {std::filesystem::absolute(arguments.text(option))};
   }
-  return session.finish(supervisor.run({replay.job}));
+  // If it is gone, the compiler will say what it misses.
+  std::error_code ignored;
+  std::filesystem::current_path(folder, ignored);
+  return arguments;
+}
+
+int run(const Arguments& given) {
+  const contracts::Replay replay = contracts::parse_token(given.positional.front());
+  const Arguments arguments = replay.folder.empty() ? given : after_moving_to(replay.folder, given);
+  contracts::AuditRequest request = read_request(arguments);
+  request.name = replay.spec.file;
+  request.title = "replay";
+  request.only = replay.trial;
+  AuditOptions& options = request.options;
+  options.expect = replay.spec.expect;
+  options.like = replay.spec.like;
+  options.compiler_flags = replay.spec.compiler_flags;
+  options.store = replay.store;
+  options.effort = replay.effort;
+  options.subjects = {replay.job.subject};
+  options.contracts = {replay.job.contract};
+  request.narrow = [&](contracts::Selection& selection) {
+    if (std::ranges::count(selection.jobs, replay.job) == 0) {
+      refuse(replay.job.subject, " no longer has ", replay.job.contract, " on the ",
+             replay.job.backend, " back end; audit it again");
+    }
+    selection.jobs = {replay.job};
+  };
+  return run_and_print(request, arguments);
 }
 
 }  // namespace

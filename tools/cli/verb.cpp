@@ -18,10 +18,10 @@ po::options_description describe_options(const Verb& verb) {
   po::options_description described("Options", 100);
   for (const Option& option : verb.options) {
     if (option.value == nullptr) {
-      described.add_options()(option.name, option.help);
+      described.add_options()(option.name, option.help.c_str());
     } else {
       described.add_options()(option.name, po::value<std::string>()->value_name(option.value),
-                              option.help);
+                              option.help.c_str());
     }
   }
   described.add_options()("help,h", "show this help");

@@ -12,7 +12,7 @@ struct Option {
   const char* name;
   /// What its value is called in the help; null for a switch.
   const char* value;
-  const char* help;
+  std::string help;
   bool repeats = false;
 };
 

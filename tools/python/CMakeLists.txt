@@ -25,6 +25,12 @@ set(package ${PROJECT_BINARY_DIR}/python/rngcheck)
 set_target_properties(rngcheck_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 file(MAKE_DIRECTORY ${package})
+# A kernel's file is audited in workers, which are runs of the binary.
+add_dependencies(rngcheck_python rngcheck)
+file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${package}/bin SYMBOLIC)
+file(GENERATE OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/python-with-rngcheck
+  CONTENT "#!/bin/sh\nPYTHONPATH='${PROJECT_BINARY_DIR}/python' exec '${Python_EXECUTABLE}' \"$@\"\n"
+  FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/rngcheck rngcheck/*)
 list(REMOVE_ITEM entries __pycache__)
 foreach(entry IN LISTS entries)

@@ -62,10 +62,10 @@ const char* usual_test(const Subject& subject, int64_t n) {
   Observer observer({subject, subject.info.sampled}, trial, Observer::Purpose::fit);
   const Array first = observer.draw(kSeed);
   if (first.bytes != observer.draw(kSeed).bytes) return "runs differ";
-  const std::optional<Expectation> expectation = subject.expectation(trial);
+  const Expected expected = subject.expectation(trial);
   // Rows with probabilities of their own have no one CDF to be held to.
-  const Law* const law = expectation ? std::get_if<Law>(&*expectation) : nullptr;
-  return law == nullptr || fits(first, *law) ? "pass" : "KS test";
+  if (!expected || expected->varies_by_position()) return "pass";
+  return fits(first, OpInfo{.name = expected->name}.law(expected->params)) ? "pass" : "KS test";
 }
 
 }  // namespace

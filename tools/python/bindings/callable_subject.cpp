@@ -1,9 +1,11 @@
 #include "tools/python/bindings/callable_subject.hpp"
 
 #include <algorithm>
+#include <array>
 
-#include "contracts/subjects/expectations.hpp"
-#include "rngcheck/cuda.hpp"
+#include "contracts/laws/categorical.hpp"
+#include "contracts/laws/registry.hpp"
+#include "contracts/subjects/like.hpp"
 #include "tools/python/bindings/arrays.hpp"
 #include "tools/python/bindings/fields.hpp"
 
@@ -11,8 +13,6 @@ namespace rngcheck::python {
 namespace {
 
 using namespace contracts;
-
-constexpr std::string_view kCategorical = "categorical";
 
 auto in_python(const auto& work) {
   const nb::gil_scoped_acquire locked;
@@ -95,13 +95,21 @@ void deliver(nb::handle arrays, std::span<const Tensor> places, const Invocation
 
 uintptr_t address_of(void* stream) { return reinterpret_cast<uintptr_t>(stream); }
 
+nb::object link_to_python(const std::optional<Link>& link) {
+  constexpr std::array kKinds = {"repeat", "run", "lag"};
+  if (!link) return nb::none();
+  return nb::make_tuple(kKinds.at(static_cast<size_t>(link->kind)), link->x_index, link->y_index,
+                        link->seed);
+}
+
 /// What a subject has besides its info.
 struct Parts {
   /// A `rngcheck._driver.Driver` each; `reference` may be None.
   nb::handle driver;
   nb::handle reference = nb::none();
-  /// For each output; empty for none.
-  std::vector<std::string> expects;
+  nb::handle write_code;
+  /// For each output.
+  std::vector<DeclaredLaw> laws;
   std::optional<Tolerance> tolerance;
   std::optional<Model> model;
   std::shared_ptr<const Subject> neighbour;
@@ -178,17 +186,15 @@ class CallableSubject final : public Subject {
 
   const Subject* neighbour() const override { return parts_.neighbour.get(); }
 
-  std::optional<Expectation> expectation(const Trial& trial) const override {
-    if (trial.output >= std::ssize(parts_.expects)) return std::nullopt;
-    const std::string& expect = parts_.expects[trial.output];
-    if (expect.empty()) return std::nullopt;
-    if (expect != kCategorical) return parse_law(expect);
+  Expected expectation(const Trial& trial) const override {
+    if (trial.output >= std::ssize(parts_.laws)) return nullptr;
+    if (!parts_.laws[trial.output].is_categorical) return parts_.laws[trial.output].law;
     return in_python([&] {
       const auto rows =
           nb::cast<nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>>(
               parts_.driver.attr("probabilities")(trial.shape, trial.output));
-      return Categorical{static_cast<int64_t>(rows.shape(1)),
-                         {rows.data(), rows.data() + rows.size()}};
+      return make_categorical(static_cast<int64_t>(rows.shape(1)),
+                              {rows.data(), rows.data() + rows.size()});
     });
   }
 
@@ -200,9 +206,24 @@ class CallableSubject final : public Subject {
     std::vector<Counterpart> all;
     if (backend != info.backends.front()) return all;
     if (!parts_.reference.is_none()) all.push_back({this, Backend::reference, "its reference"});
-    if (const auto& model = parts_.model)
-      all.push_back({model->subject.get(), model->backend, model->subject->info.name});
+    if (parts_.model) all.push_back(parts_.model->counterpart());
     return all;
+  }
+
+  std::string code_for(std::string_view contract, const Trial& trial,
+                       const Failure& failure) const override {
+    const auto shape_for = [&](int64_t n) { return info.shapes.near(n); };
+    std::vector<Shape> earlier(trial.earlier.size());
+    std::ranges::transform(trial.earlier, earlier.begin(), shape_for);
+    const Experiment& experiment = trial.experiment;
+    const Shape next = experiment.kind == Experiment::Kind::next_of
+                           ? shape_for(static_cast<int64_t>(experiment.amount))
+                           : trial.shape;
+    return in_python([&] {
+      return nb::cast<std::string>(parts_.write_code(
+          std::string(contract), trial.shape, trial.seed, trial.offset, earlier, experiment.kind,
+          experiment.amount, next, trial.output, failure.index, link_to_python(failure.link)));
+    });
   }
 
  private:
@@ -222,6 +243,8 @@ SubjectInfo read_info(nb::handle declaration) {
       .seed_bits = field<int>(declaration, "seed_bits"),
       .thread_safe = false,
       .allocates_outputs = true,
+      .why_no_stream = field<std::string>(declaration, "off_stream"),
+      .twin_name = "reference=",
       .hides_inputs = field<bool>(declaration, "hides_inputs"),
       .promises = {.split_multiple = field<int64_t>(declaration, "splits_at")},
       .observed = {},
@@ -229,7 +252,6 @@ SubjectInfo read_info(nb::handle declaration) {
   for (const auto& [output, shared_axes] :
        field<std::map<int, std::vector<int>>>(declaration, "observed"))
     info.observed.push_back({output, shared_axes});
-  if (info.bound_to_gpu) info.settings.front().geometry = cuda::geometry(0);
   return info;
 }
 
@@ -238,16 +260,6 @@ std::shared_ptr<const Subject> make_neighbour(SubjectInfo info, nb::handle drive
   info.shapes = {};
   info.observed = {Observed{}};
   return std::make_shared<CallableSubject>(std::move(info), Parts{.driver = driver});
-}
-
-Model read_model(nb::handle declaration, const SubjectInfo& info, const std::string& expect) {
-  const auto like = field<std::string>(declaration, "like");
-  Model model = find_model(like, parse_dtype(field<std::string>(declaration, "dtype")),
-                           info.bound_to_gpu, read_setting(declaration), expect);
-  if (info.has_offset && !model.subject->info.has_offset)
-    refuse(like, " has no offset, but the callable's state has one; name another profile");
-  if (!model.setting.geometry) model.setting.geometry = info.settings.front().geometry;
-  return model;
 }
 
 }  // namespace
@@ -261,21 +273,19 @@ Shapes read_shapes(nb::handle axes) {
   return shapes;
 }
 
-std::shared_ptr<const Subject> make_callable_subject(nb::handle declaration) {
+std::shared_ptr<const Subject> make_callable_subject(nb::handle declaration, nb::handle write_code,
+                                                     const LoadSpec& spec) {
   SubjectInfo info = read_info(declaration);
   Parts parts{.driver = field<nb::object>(declaration, "driver"),
               .reference = field<nb::object>(declaration, "reference"),
-              .expects = field<std::vector<std::string>>(declaration, "expects"),
+              .write_code = write_code,
               .neighbour = make_neighbour(info, field<nb::object>(declaration, "neighbour"))};
-  for (const std::string& expect : parts.expects) {
-    if (!expect.empty() && expect != kCategorical) parse_law(expect);
-  }
+  const auto dtypes = field<std::vector<std::string>>(declaration, "dtypes");
+  for (const std::string& expect : field<std::vector<std::string>>(declaration, "expects"))
+    parts.laws.push_back(declare_law(expect, parse_dtype(dtypes.at(parts.laws.size()))));
   if (const auto bound = field<std::optional<std::pair<double, double>>>(declaration, "tolerance"))
     parts.tolerance = {bound->first, bound->second};
-  if (!declaration.attr("like").is_none()) {
-    parts.model = read_model(declaration, info, parts.expects.at(0));
-    info.settings = {parts.model->setting};
-  }
+  parts.model = settle_setting(info, spec, parse_dtype(dtypes.at(0)), parts.laws.at(0).law);
   return std::make_shared<CallableSubject>(std::move(info), std::move(parts));
 }
 

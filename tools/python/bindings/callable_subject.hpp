@@ -3,16 +3,19 @@
 
 #include <nanobind/nanobind.h>
 
-#include "contracts/model/subject.hpp"
+#include "contracts/subjects/loading.hpp"
 
 namespace rngcheck::python {
 
 /// From a sequence of `rngcheck.Axis`.
 contracts::Shapes read_shapes(nanobind::handle axes);
 
-/// `declaration` is a `rngcheck._declaration.Declaration`, and must outlive the subject. The
+/// `declaration` is a `rngcheck._declaration.Declaration`, and `write_code` takes the fields of a
+/// `rngcheck._snippets.Snippet` from `contract` on. Both must outlive the subject. The
 /// subject takes the GIL whenever it needs it. Python's exceptions pass through the contracts as
 /// they are, but for `Unsupported`, which is NotCovered.
-std::shared_ptr<const contracts::Subject> make_callable_subject(nanobind::handle declaration);
+std::shared_ptr<const contracts::Subject> make_callable_subject(nanobind::handle declaration,
+                                                                nanobind::handle write_code,
+                                                                const contracts::LoadSpec& spec);
 
 }  // namespace rngcheck::python

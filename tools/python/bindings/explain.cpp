@@ -21,7 +21,8 @@ Exhibit exhibit_of(nb::handle array, const std::string& name, bool column_major)
 /// The explanation as text and as JSON.
 std::pair<std::string, std::string> explain_arrays(nb::handle question) {
   Inquiry inquiry{field<std::optional<uint64_t>>(question, "seed"),
-                  field<uint64_t>(question, "max_offset"), read_params(question)};
+                  field<uint64_t>(question, "max_offset"),
+                  contracts::parse_setting(field<Texts>(question, "params"), "").params};
   const auto arrays = field<std::vector<std::pair<nb::object, bool>>>(question, "arrays");
   std::vector<Exhibit> exhibits;
   exhibits.reserve(arrays.size());

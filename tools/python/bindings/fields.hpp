@@ -13,8 +13,7 @@
 namespace rngcheck::python {
 
 template <class Value>
-Value field(nanobind::handle record, const char* name) {
-  const nanobind::object held = record.attr(name);
+Value converted(nanobind::handle held, const char* name) {
   try {
     return nanobind::cast<Value>(held);
   } catch (const nanobind::cast_error&) {
@@ -24,24 +23,11 @@ Value field(nanobind::handle record, const char* name) {
   }
 }
 
-/// From `params`, which holds texts.
-inline Params read_params(nanobind::handle record) {
-  Params params;
-  for (const auto& [name, text] : field<std::map<std::string, std::string>>(record, "params"))
-    params[name] = parse_param(text, name);
-  return params;
+template <class Value>
+Value field(nanobind::handle record, const char* name) {
+  return converted<Value>(record.attr(name), name);
 }
 
-/// From `params` and `gpu`: a name, a pair of counts or None.
-inline contracts::Setting read_setting(nanobind::handle record) {
-  contracts::Setting setting;
-  setting.params = read_params(record);
-  if (nanobind::isinstance<nanobind::str>(record.attr("gpu"))) {
-    setting.geometry = named_geometry(field<std::string>(record, "gpu"));
-  } else if (const auto counts = field<std::optional<std::pair<int, int>>>(record, "gpu")) {
-    validate(setting.geometry.emplace(GpuGeometry{counts->first, counts->second}));
-  }
-  return setting;
-}
+using Texts = std::map<std::string, std::string>;
 
 }  // namespace rngcheck::python

@@ -7,11 +7,13 @@
 #include <algorithm>
 
 #include "contracts/model/array.hpp"
+#include "contracts/subjects/like.hpp"
 #include "rngcheck/cuda.hpp"
 #include "rngcheck/multiplex.hpp"
 #include "rngcheck/sequence_erase.hpp"
 #include "tools/python/bindings/arrays.hpp"
 #include "tools/python/bindings/fields.hpp"
+#include "tools/python/bindings/spelling.hpp"
 
 namespace rngcheck::python {
 namespace {
@@ -51,7 +53,8 @@ void fill_with_ones(const Tensor& tensor) {
 
 nb::tuple generate(nb::handle call) {
   const Profile& profile = find_profile(field<std::string>(call, "profile"));
-  const contracts::Setting setting = read_setting(call);
+  const contracts::Setting setting =
+      contracts::parse_setting(field<Texts>(call, "params"), field<std::string>(call, "gpu"));
   const auto shape = field<contracts::Shape>(call, "shape");
   if (shape.size() > kMaxRank)
     refuse("the shape has ", shape.size(), " axes; the most is ", kMaxRank);
@@ -59,6 +62,7 @@ nb::tuple generate(nb::handle call) {
                         parse_dtype(field<std::string>(call, "dtype")), element_count(shape),
                         setting.params};
   const bool takes_input = profile.op(request.op, request.dtype).takes_input();
+  contracts::require_geometry(profile, setting, python_spelling());
   const auto generator = profile.make_generator({setting.geometry});
   generator->seed(field<uint64_t>(call, "seed"), field<uint64_t>(call, "subsequence"));
   const auto offset = field<uint64_t>(call, "offset");

@@ -29,7 +29,7 @@ class Adapter(Protocol):
 
 
 @dataclass(frozen=True)
-class Spelling:
+class Idioms:
     """How a user would write each step, with `{}` for its argument."""
 
     seed: str = "rng.seed({})"
@@ -51,7 +51,7 @@ class Generator:
     seed_bits: int = 64
     device: str = "cpu"
     unpickles: bool = True
-    spelling: Spelling = field(default_factory=Spelling)
+    idioms: Idioms = field(default_factory=Idioms)
     torch_cuda: Any = None
     """The `torch.Generator`, if graphs can draw from it."""
 
@@ -84,7 +84,7 @@ def _from_legacy_numpy(source: Any) -> Generator:
         source.set_state,
         source.random,
         seed_bits=32,
-        spelling=Spelling(
+        idioms=Idioms(
             f"{own}.seed(({{}}) % 2**32)",
             uniform=f"{own}.random({{}})",
             save=f"{own}.get_state()",
@@ -106,7 +106,7 @@ def _from_numpy(source: np.random.Generator) -> Generator:
         lambda: engine.state,
         set_state,
         source.random,
-        spelling=Spelling(
+        idioms=Idioms(
             f"rng.bit_generator.state = numpy.random.{kind.__name__}({{}}).state",
             uniform="rng.random({})",
             save="rng.bit_generator.state",
@@ -131,7 +131,7 @@ def _from_torch(source: Any, is_default: bool) -> Generator:
         source.set_offset if on_gpu else None,
         seed_bits=64 if on_gpu else 32,
         device=device,
-        spelling=Spelling(
+        idioms=Idioms(
             f"{'torch' if is_default else own}.manual_seed({{}})",
             f"{own}.set_offset({{}})",
             f"torch.rand({{}}, device={device!r}{'' if is_default else ', generator=rng'})",
@@ -163,7 +163,7 @@ def _from_paddle(source: Any, device: str) -> Generator:
         seed_bits=64 if on_gpu else 32,
         device=device,
         unpickles=False,  # Not once its seed has the top bit set.
-        spelling=Spelling(
+        idioms=Idioms(
             "paddle.seed({})",
             uniform="paddle.rand([{}])",
             save="paddle.get_rng_state()",

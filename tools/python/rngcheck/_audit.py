@@ -1,107 +1,21 @@
-"""`audit`: a callable against the contracts."""
+"""`audit`: a callable, or a kernel's file, against the contracts."""
 
-import math
+import inspect
 import os
-import threading
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from . import _native
-from ._adapters import generators_for
-from ._declaration import Declaration, Expect, Promises
-from ._operators import Gpu, param_texts
+from . import _request
+from ._declaration import Expect
+from ._operators import Gpu
 from ._promises import Axis
 from ._report import Report
-from ._snippets import Snippet
-from ._states import preserved
 
 Path = str | os.PathLike[str]
 
-# Two audits at once would reseed each other's generator.
-_ONE_AT_A_TIME = threading.RLock()
-
-
-@dataclass
-class Plan:
-    """The arguments of `audit` that say what to run and how to judge it."""
-
-    contracts: list[str] | None
-    require: list[str]
-    known: dict[str, str]
-    known_file: str | None
-    quick: bool
-    thorough: bool
-    budget: float | None
-    seed: int
-    store: str | None
-    update: bool
-    force: bool
-    off_stream: str = ""
-
-    def __post_init__(self) -> None:
-        if self.contracts == []:
-            raise ValueError("contracts is empty; name some, or leave it out for all")
-        if self.quick and self.thorough:
-            raise ValueError("give quick or thorough, but not both")
-        if self.budget is not None and not 0 < self.budget < math.inf:
-            raise ValueError(f"budget must be a finite number of seconds above 0: {self.budget}")
-        if self.update and self.store is None:
-            raise ValueError("update=True needs a store=")
-        if self.force and not self.update:
-            raise ValueError("force=True is for update=True")
-
-    def conditions(self) -> list[str]:
-        effort = "quick" if self.quick else "thorough" if self.thorough else "standard"
-        return [
-            f"{effort} effort",
-            *["on a time budget"] * (self.budget is not None),
-            *[f"seed {self.seed}"] * (self.seed != 0),
-        ]
-
-
-def _names(given: str | Iterable[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)
-
-
-def _known(given: Mapping[str, str] | Iterable[str] | Path) -> tuple[dict[str, str], str | None]:
-    if isinstance(given, str | os.PathLike):
-        return {}, os.fspath(given)
-    if isinstance(given, Mapping):
-        return dict(given), None
-    return dict.fromkeys(given, "listed in known="), None
-
-
-def _name_of(function: object, given: str | None, needs_one: bool) -> str:
-    own = str(getattr(function, "__name__", "<unnamed>"))
-    if given == "":
-        raise ValueError("name is empty; give one, or leave it out")
-    if given is None and needs_one and own.startswith("<"):
-        raise ValueError("the store keeps cases by name, and this callable has none; give name=")
-    return given or own.strip("<>")
-
-
-def _check(promises: Promises, rng: object) -> None:
-    if (rng is None) == (promises.reserve is None):
-        raise TypeError(
-            "give either rng= for fn(n) or fn(), or reserve= for fn(n, seed, offset), but not both"
-        )
-    if promises.seed_bits is not None and not 1 <= promises.seed_bits <= 64:
-        raise ValueError(f"seed_bits must be from 1 to 64, not {promises.seed_bits}")
-    if not 0 <= promises.splits_at < 2**31:
-        raise ValueError(f"splits_at must be from 0 to 2^31 - 1, not {promises.splits_at}")
-    if promises.like is None and (promises.params or promises.gpu is not None):
-        raise ValueError("params and gpu are for the profile of like=; give that too")
-    if promises.tolerance is not None:
-        if promises.reference is None:
-            raise ValueError("tolerance is for reference=; give that too")
-        if not all(0 <= bound < math.inf for bound in promises.tolerance):
-            raise ValueError(f"tolerance must be finite and not negative: {promises.tolerance}")
-
 
 def audit(
-    fn: Callable[..., Any],
+    fn: Callable[..., Any] | Path,
     *,
     rng: object = None,
     reserve: Callable[..., int] | None = None,
@@ -128,11 +42,19 @@ def audit(
     store: Path | None = None,
     update: bool = False,
     force: bool = False,
+    require_gpu: bool = False,
+    shard: str | None = None,
+    subjects: str | Iterable[str] = (),
+    compiler_flags: str | Iterable[str] = (),
+    timeout: float | None = None,
+    jobs: int | None = None,
 ) -> Report:
     """Runs the contracts on `fn`, in this process, and leaves the generator as it was found.
 
     `fn` returns an array or a tuple of them. It is `fn(n)` or `fn()` and draws from `rng`, or it
     is `fn(n, seed, offset)` and comes with `reserve`.
+
+    Or `fn` is the path of a kernel's file, which is audited in workers as by `rngcheck audit`.
 
     Args:
         rng: "torch", "numpy" or "paddle", a generator object of theirs, or an `Adapter`.
@@ -160,42 +82,18 @@ def audit(
         store: the folder of a golden store to hold it to.
         update: first add the cases that the store lacks.
         force: let that update change and remove cases too.
+        require_gpu: a skip for want of a GPU is a failure.
+        shard: run only part "I/N" of the contracts.
+        subjects: globs that choose among the subjects of a file.
+        compiler_flags: for a source file.
+        timeout: for a file, the seconds after which a call has hung; by default 20.
+        jobs: for a file, the cores to use; by default one.
     """
-    started = time.perf_counter()
-    promises = Promises(
-        name=_name_of(fn, name, needs_one=store is not None),
-        reserve=reserve,
-        expect=expect,
-        shapes=shapes,
-        observe=observe,
-        shared_axes=shared_axes,
-        mask=mask,
-        splits_at=splits_at,
-        seed_bits=seed_bits,
-        reference=reference,
-        tolerance=tolerance,
-        like=like,
-        params=param_texts(params or {}),
-        gpu=gpu,
-    )
-    _check(promises, rng)
-    plan = Plan(
-        None if contracts is None else _names(contracts),
-        _names(require),
-        *_known(known),
-        quick=quick,
-        thorough=thorough,
-        budget=budget,
-        seed=seed,
-        store=None if store is None else os.fspath(store),
-        update=update,
-        force=force,
-    )
-    generators = [] if rng is None else generators_for(rng)
-    with _ONE_AT_A_TIME, preserved(generators):
-        declared = Declaration(fn, generators, promises)
-        plan.off_stream = declared.off_stream
-        packed, changes = _native.audit(declared, plan, lambda *at: Snippet(declared, *at).text())
-    conditions = plan.conditions() + ([_native.gpu_name(0)] if declared.on_gpu else [])
-    seconds = time.perf_counter() - started
-    return Report(f"audit {declared.name}", ", ".join(conditions), tuple(packed), seconds, changes)
+    return audit_with(locals(), spelling={})
+
+
+def audit_with(arguments: Mapping[str, Any], spelling: Mapping[str, str]) -> Report:
+    """`audit(**arguments)`, for a front end that spells some options in its own way."""
+    signature = inspect.signature(audit)
+    defaults = {name: each.default for name, each in signature.parameters.items()}
+    return _request.run(signature.bind(**arguments).arguments, defaults, spelling)

@@ -12,7 +12,6 @@ from ._adapters import Generator
 from ._arrays import is_torch_tensor
 from ._discovery import checked_reserve, find_draws, first_sizes, takes_sizes
 from ._driver import Driver, Layout, leaves_under
-from ._operators import Gpu
 from ._promises import UNBOUNDED, Axis, Categorical
 from ._states import Bank, CounterState, GeneratorState, Sizes
 
@@ -34,9 +33,17 @@ class Promises:
     seed_bits: int | None
     reference: Callable[..., Any] | None
     tolerance: tuple[float, float] | None
-    like: str | None
-    params: dict[str, str]
-    gpu: Gpu | None
+
+    def __post_init__(self) -> None:
+        if self.seed_bits is not None and not 1 <= self.seed_bits <= 64:
+            raise ValueError(f"seed_bits must be from 1 to 64, not {self.seed_bits}")
+        if not 0 <= self.splits_at < 2**31:
+            raise ValueError(f"splits_at must be from 0 to 2^31 - 1, not {self.splits_at}")
+        if self.tolerance is not None:
+            if self.reference is None:
+                raise ValueError("tolerance is for reference=; give that too")
+            if not all(0 <= bound < math.inf for bound in self.tolerance):
+                raise ValueError(f"tolerance must be finite and not negative: {self.tolerance}")
 
 
 def _output_index(index: int, layouts: Sequence[Layout], argument: str) -> int:
@@ -74,13 +81,11 @@ def _expects(
         expects = list(given)
     else:
         expects = [given if output == first else None for output in range(len(layouts))]
-    for expect, layout in zip(expects, layouts, strict=True):
+    for expect in expects:
         if not (expect is None or isinstance(expect, str | Categorical)):
             raise TypeError(f"expect takes a text such as 'uniform' or a Categorical: {expect!r}")
         if expect == "categorical":
             raise ValueError("a categorical output needs weights: expect=Categorical(weights)")
-        if expect == "bits" and "f" in layout.dtype:
-            raise ValueError(f"'bits' is an expectation for integers, not {layout.dtype}")
     return expects
 
 
@@ -128,7 +133,6 @@ class Declaration:
         self, function: Callable[..., Any], generators: Sequence[Generator], promises: Promises
     ) -> None:
         self.name = promises.name
-        self.like, self.params, self.gpu = promises.like, promises.params, promises.gpu
         self.tolerance, self.splits_at = promises.tolerance, promises.splits_at
         shapes = promises.shapes or Axis()
         self.axes = list(shapes) if isinstance(shapes, Sequence) else [shapes]
@@ -142,7 +146,7 @@ class Declaration:
         sizes = first_sizes(self.driver, self.axes)
         layouts = self.driver.layouts(sizes)
         outputs = self.driver.call(self.driver.seeded(), sizes)
-        self.dtype = layouts[0].dtype
+        self.dtypes = [layout.dtype for layout in layouts]
         self._place(outputs, layouts)
         draws = find_draws(self.driver, sizes, generators)
         self._narrow(draws.moved, layouts[0].device, promises.seed_bits)

@@ -24,9 +24,14 @@ def get_cmake_dir() -> str:
     return _installed("lib/cmake/rngcheck")
 
 
+def get_program() -> str:
+    """The `rngcheck` binary."""
+    return _installed("bin/rngcheck")
+
+
 def run_command() -> NoReturn:
     """Becomes the `rngcheck` binary."""
     # Python ignores these, and a program inherits that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.execv(_installed("bin/rngcheck"), ["rngcheck", *sys.argv[1:]])
+    os.execv(get_program(), ["rngcheck", *sys.argv[1:]])

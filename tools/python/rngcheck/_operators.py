@@ -22,6 +22,16 @@ def param_texts(params: Mapping[str, float | str]) -> dict[str, str]:
     }
 
 
+def gpu_text(gpu: Gpu | None) -> str:
+    if gpu is None or isinstance(gpu, str):
+        return gpu or ""
+    try:
+        sms, threads = map(operator.index, gpu)
+    except (TypeError, ValueError):
+        raise TypeError(f"gpu cannot be {gpu!r}: give a name, or SMs and their threads") from None
+    return f"{sms}x{threads}"
+
+
 @dataclass(frozen=True)
 class _Call:
     profile: str
@@ -31,7 +41,7 @@ class _Call:
     seed: int
     offset: int
     subsequence: int
-    gpu: Gpu | None
+    gpu: str
     ordinal: int | None
     params: dict[str, str]
 
@@ -63,7 +73,9 @@ def generate(
     """
     shape = [operator.index(extent) for extent in (n if isinstance(n, Sequence) else [n])]
     position = (seed, offset, subsequence)
-    call = _Call(profile, op, shape, dtype, *position, gpu, _ordinal(device), param_texts(params))
+    call = _Call(
+        profile, op, shape, dtype, *position, gpu_text(gpu), _ordinal(device), param_texts(params)
+    )
     return Array(*_native.generate(call))
 
 

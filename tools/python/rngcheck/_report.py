@@ -32,6 +32,10 @@ class Result:
     input: str = ""
     code: str = ""
     """Plain framework code that shows it, with `fn` for the callable."""
+    token: str = ""
+    """For `rngcheck replay`, if the subject is in a kernel's file."""
+    remark: str = ""
+    """What a reader should know of the subject, such as that its model is unconfirmed."""
 
 
 def _read_result(entry: Mapping[str, Any]) -> Result:
@@ -88,21 +92,18 @@ class Report:
         if not self.ok:
             raise AuditFailed(self)
 
-    def _render(self, form: str) -> str:
-        return _native.render(form, self.title, self.conditions, self._packed, self.seconds)
-
     def text(self) -> str:
-        return self.store_changes + self._render("text")
+        return _native.render(self, "text")
 
     def json(self) -> str:
-        return self._render("json")
+        return _native.render(self, "json")
 
     def junit(self) -> str:
-        return self._render("junit")
+        return _native.render(self, "junit")
 
     def html(self) -> str:
         """One page that loads nothing else, with a picture of each statistical failure."""
-        return self._render("html")
+        return _native.render(self, "html")
 
     def __getitem__(self, contract: str) -> Result:
         for result in self.results:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ._declaration import Declaration
+from ._native import Experiment
 from ._states import Sizes
 
 _UNIFORM = None
@@ -25,7 +26,7 @@ class Snippet:
     seed: int
     offset: int
     earlier: Sequence[Sizes]
-    experiment: str
+    experiment: Experiment
     amount: int
     next_sizes: Sizes
     output: int
@@ -66,9 +67,9 @@ class Snippet:
         driver, bank = self.declared.driver, self.declared.bank
         if bank is None:
             return [], self.offset + sum(driver.advance(each, 0, 0) for each in self.earlier)
-        lines = [bank.main.spelling.seed.format(seed)]
+        lines = [bank.main.idioms.seed.format(seed)]
         if self.offset:
-            lines.append(bank.main.spelling.seek.format(self.offset))
+            lines.append(bank.main.idioms.seek.format(self.offset))
         return lines + [self._call(each, seed, 0) for each in self.earlier], 0
 
     def _calls(self, seed: object, steps: Sequence[Step], function: str = "fn") -> list[str]:
@@ -80,7 +81,7 @@ class Snippet:
             if sizes is _UNIFORM:
                 assert bank is not None
                 size = driver.layouts(self.sizes)[self.output].size
-                lines.append(f"{variable} = {bank.main.spelling.uniform.format(size)}.tolist()")
+                lines.append(f"{variable} = {bank.main.idioms.uniform.format(size)}.tolist()")
                 continue
             call = self._call(sizes, seed, offset, function)
             lines.append(f"{variable} = {self._flat(call)}" if variable else call)
@@ -94,16 +95,16 @@ class Snippet:
         y: Step = ("y", self.next_sizes)
         if self.contract == "independent":
             return [*self._calls("seed", [x]), "y = x"]
-        if self.contract == "seeds" and self.experiment in ("flip", "plus"):
-            other = f"seed {'^' if self.experiment == 'flip' else '+'} {self.amount}"
+        if self.contract == "seeds" and self.experiment in (Experiment.flip, Experiment.plus):
+            other = f"seed {'^' if self.experiment == Experiment.flip else '+'} {self.amount}"
             return self._calls("seed", [x]) + self._calls(other, [y])
         if self.contract != "disjoint":
             return []
         unseen: Step = ("", self.sizes)
-        between = [unseen] * (self.amount - 1 if self.experiment == "later" else 0)
-        beside: dict[str, list[Step]] = {
-            "before-neighbour": [x, ("y", _UNIFORM)],
-            "after-neighbour": [("x", _UNIFORM), y],
+        between = [unseen] * (self.amount - 1 if self.experiment == Experiment.later else 0)
+        beside: dict[Experiment, list[Step]] = {
+            Experiment.before_neighbour: [x, ("y", _UNIFORM)],
+            Experiment.after_neighbour: [("x", _UNIFORM), y],
         }
         return self._calls("seed", beside.get(self.experiment, [x, *between, y]))
 
@@ -130,7 +131,7 @@ class Snippet:
     def _once(self) -> list[str]:
         if self.contract == "distribution":
             shown = "print(numpy.mean(x), numpy.std(x), numpy.histogram(x))"
-        elif self.contract in ("range", "golden") and self.experiment != "calls":
+        elif self.contract in ("range", "golden") and self.experiment != Experiment.calls:
             shown = f"print({self._element('x')})"
         else:
             return []
@@ -150,26 +151,26 @@ class Snippet:
         return self._compared(self._calls(self.seed, [("y", self.sizes)], "reference"))
 
     def _in_a_row(self) -> list[str]:
-        if self.experiment != "moves-on":
+        if self.experiment != Experiment.moves_on:
             return []
         calls = self._calls(self.seed, [("x", self.sizes), ("y", self.sizes)])
         return [*calls, "print(x == y)  # should be False"]
 
     def _under_seeds(self) -> list[str]:
-        seed = self.amount if self.experiment == "not-stuck" else self.seed
+        seed = self.amount if self.experiment == Experiment.not_stuck else self.seed
         calls = self._calls(seed, [("x", self.sizes)]) + self._calls(7, [("y", self.sizes)])
         return [*calls, "print(x[:8], y[:8])"]
 
     def _restored(self) -> list[str]:
         if self.declared.bank is None:
             return []
-        spelling = self.declared.bank.main.spelling
+        idioms = self.declared.bank.main.idioms
         call = self._flat(self._call(self.sizes, self.seed, 0))
         return [
             *self._start(self.seed)[0],
-            f"saved = {spelling.save}",
+            f"saved = {idioms.save}",
             f"x = {call}",
-            spelling.restore.format("saved"),
+            idioms.restore.format("saved"),
             f"y = {call}",
             "print(x == y)  # should be True",
         ]

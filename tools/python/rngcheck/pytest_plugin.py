@@ -14,17 +14,18 @@ from typing import Any, NoReturn
 import pytest
 
 from . import _native
-from ._audit import audit
+from ._audit import audit_with
 from ._report import Report
+from ._request import is_file
 
 _KNOWN_FILE = pytest.StashKey[Path | None]()
 _STORE_FOLDER = "golden"
 
-# A report speaks of the arguments of `audit`. The longest come first.
-_OPTION_FOR = {
-    "update=True with force=True": "--rngcheck-update --rngcheck-force",
-    "force=True": "--rngcheck-force",
-    "update=True": "--rngcheck-update",
+_SPELLING = {
+    "require_gpu": "--rngcheck-require-gpu",
+    "update": "--rngcheck-update",
+    "force": "--rngcheck-force",
+    "forced_update": "--rngcheck-update --rngcheck-force",
 }
 
 
@@ -87,12 +88,6 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
         _lack_gpu(item.config, why)
 
 
-def _in_pytest_terms(text: str) -> str:
-    for argument, option in _OPTION_FOR.items():
-        text = re.sub(argument.replace(" ", r"\s+"), option, text)
-    return text
-
-
 class Auditor:
     """What the `rngcheck_audit` fixture gives a test."""
 
@@ -100,7 +95,13 @@ class Auditor:
         self._item = item
         self._calls = 0
 
-    def __call__(self, fn: Callable[..., Any], *, golden: bool = False, **options: Any) -> Report:
+    def __call__(
+        self,
+        fn: Callable[..., Any] | str | os.PathLike[str],
+        *,
+        golden: bool = False,
+        **options: Any,
+    ) -> Report:
         """Takes the arguments of `rngcheck.audit`, and fails the test if a contract is broken.
 
         The test is skipped if no contract could run. `golden` holds `fn` to the store in the folder
@@ -108,13 +109,18 @@ class Auditor:
         """
         __tracebackhide__ = True
         config = self._item.config
-        defaults = {"name": self._next_name(), "known": config.stash[_KNOWN_FILE] or ()}
+        defaults = {
+            "fn": fn,
+            "name": None if is_file(fn) else self._next_name(),
+            "known": config.stash[_KNOWN_FILE] or (),
+            "require_gpu": config.getoption("rngcheck_require_gpu"),
+        }
         if golden:
             options.setdefault("store", self._item.path.parent / _STORE_FOLDER)
         if options.get("store") is not None:
             options = self._with_update(options)
         try:
-            report = audit(fn, **{**defaults, **options})
+            report = audit_with(defaults | options, _SPELLING)
         except _native.Unavailable as why:
             _lack_gpu(config, str(why))
         self._judge(report)
@@ -142,12 +148,12 @@ class Auditor:
 
     def _judge(self, report: Report) -> None:
         __tracebackhide__ = True
-        text = _in_pytest_terms(report.text())
+        text = report.text()
         # Properties are what reaches the summary from xdist's workers.
         properties = self._item.user_properties
         properties.append(("rngcheck_verdicts", " ".join(each.verdict for each in report.results)))
         if report.store_changes:
-            outcome = _in_pytest_terms(report.store_changes.splitlines()[-1])
+            outcome = report.store_changes.splitlines()[-1]
             properties.append(("rngcheck_update", outcome))
         if report.failures:
             broken = ", ".join(failure.contract for failure in report.failures)

@@ -5,33 +5,16 @@
 #include <string>
 #include <vector>
 
+#include "rngcheck/audit_options.hpp"
 #include "rngcheck/subject.h"
 
 namespace rngcheck {
-
-enum class AuditEffort { quick, standard, thorough };
-
-/// Each is the option of `rngcheck audit` with that name; empty means not given.
-struct AuditOptions {
-  std::string expect{};
-  std::string like{};
-  std::string store{};
-  std::string known{};
-  std::vector<std::string> contracts{};
-  std::vector<std::string> require{};
-  bool require_gpu = false;
-  AuditEffort effort = AuditEffort::standard;
-  /// For a source file.
-  std::vector<std::string> compiler_flags{};
-  /// For a file: the seconds after which a call has hung.
-  double timeout = 20;
-};
 
 struct AuditReport {
   enum class Outcome { held, broken, nothing_ran };
 
   Outcome outcome;
-  /// As the command prints it.
+  /// As the command prints it, in the `format` of the options.
   std::string text;
 };
 

@@ -1,0 +1,209 @@
+#include "contracts/audit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include "contracts/checks/registry.hpp"
+#include "contracts/laws/categorical.hpp"
+#include "contracts/laws/registry.hpp"
+#include "contracts/run/in_process.hpp"
+#include "contracts/run/policy.hpp"
+#include "contracts/run/shard.hpp"
+#include "contracts/run/supervisor.hpp"
+#include "contracts/subjects/compiler.hpp"
+#include "contracts/support/stopwatch.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+constexpr int kMostCores = 4096;
+constexpr int kMostThreads = 5;
+
+void validate_seconds(double seconds, const std::string& option) {
+  if (!std::isfinite(seconds) || seconds <= 0)
+    refuse(option, " must be a finite number of seconds above 0, not ", seconds);
+}
+
+void validate_options(const AuditRequest& request) {
+  const AuditOptions& options = request.options;
+  const Spelling& spelling = request.spelling;
+  validate_format(options.format);
+  if (options.budget) validate_seconds(*options.budget, spelling.of("budget"));
+  if (!request.make_subject) validate_seconds(options.timeout, spelling.of("timeout"));
+  if (request.make_subject && !options.compiler_flags.empty())
+    refuse(spelling.of("compiler_flags"), " is for a source file");
+  if (options.jobs < 1 || options.jobs > kMostCores)
+    refuse(spelling.of("jobs"), " must be from 1 to ", kMostCores, ", not ", options.jobs);
+  if (options.update && options.store.empty())
+    refuse(spelling.of("update"), " needs ", spelling.of("store"));
+  if (options.force && !options.update)
+    refuse(spelling.of("force"), " is for ", spelling.of("update"));
+  if (!options.expect.empty() && options.expect != kCategorical) parse_law(options.expect);
+  const bool has_setting = !options.params.empty() || !options.gpu.empty();
+  if (has_setting && options.like.empty() && !request.name.empty()) {
+    refuse(spelling.of(options.params.empty() ? "gpu" : "params"), " is for the profile of ",
+           spelling.of("like"), "; give that too");
+  }
+}
+
+std::vector<std::string> contract_names(const std::vector<std::string>& lists) {
+  std::vector<std::string> names;
+  for (const std::string& list : lists) {
+    for (const std::string& name : split(list, ',')) names.emplace_back(find_contract(name).name);
+  }
+  return names;
+}
+
+Policy policy_of(const AuditRequest& request) {
+  const AuditOptions& options = request.options;
+  Policy policy{.require_gpu = options.require_gpu,
+                .required_contracts = contract_names(options.require),
+                .spelling = request.spelling};
+  if (!options.known.empty()) policy.known = read_known_failures(options.known);
+  for (const auto& [contract, why] : options.known_contracts)
+    policy.known.push_back({"*", find_contract(contract).name, why});
+  return policy;
+}
+
+LoadSpec spec_of(const AuditRequest& request) {
+  const AuditOptions& options = request.options;
+  return {
+      .file = request.name,
+      .compiler_flags = options.compiler_flags,
+      .expect = options.expect,
+      .like = options.like,
+      .setting = request.only ? request.only->setting : parse_setting(options.params, options.gpu),
+      .spelling = request.spelling};
+}
+
+class Audit {
+ public:
+  explicit Audit(const AuditRequest& request)
+      : request_(request),
+        options_(request.options),
+        contracts_(contract_names(options_.contracts)),
+        policy_(policy_of(request)),
+        shard_(options_.shard.empty() ? Shard{}
+                                      : parse_shard(options_.shard, request.spelling.of("shard"))),
+        spec_(spec_of(request)) {
+    validate_options(request);
+  }
+
+  Report run() {
+    Report report{.title = request_.title.empty() ? cat("audit ", request_.name) : request_.title};
+    Inventory inventory;
+    try {
+      if (options_.update) report.store_changes = update(true).message;
+      const std::unique_ptr<Executor> executor = load(options_.store);
+      inventory = executor->inventory();
+      const Selection selection = select(inventory);
+      report.results = run_jobs(*executor, selection.jobs, job_options(), request_.progress);
+      std::ranges::copy(selection.settled, std::back_inserter(report.results));
+    } catch (const Unavailable& reason) {
+      report.results = unloaded_results(request_.name, reason);
+      std::erase_if(report.results, [&](const Result& result) { return !wants(result.job); });
+    }
+    apply_policy(policy_, inventory.subjects, report.results);
+    for (Result& result : report.results) {
+      const auto subject =
+          std::ranges::find(inventory.subjects, result.job.subject, &SubjectSummary::name);
+      if (subject != inventory.subjects.end()) result.remark = subject->remark;
+    }
+    report.conditions = conditions(inventory.gpu);
+    report.seconds = watch_.seconds();
+    return report;
+  }
+
+  UpdateOutcome update(bool writes) {
+    const bool is_new = writes && !std::filesystem::exists(options_.store);
+    const std::unique_ptr<Executor> executor = load(is_new ? "" : options_.store);
+    const std::vector<std::string> subjects = select(executor->inventory()).subjects;
+    UpdateOptions how{.writes = writes, .force = options_.force, .spelling = request_.spelling};
+    // Several kernels may share a store, so only a run over all built-in subjects knows them all.
+    if (spec_.is_builtin() && options_.subjects.empty()) how.every_subject = subjects;
+    return update_store(options_.store, record_subjects(*executor, subjects), how);
+  }
+
+ private:
+  /// Processes take turns on a GPU, so past a few the other cores are better used by threads.
+  int worker_count() const {
+    return request_.make_subject
+               ? 1
+               : std::min(options_.jobs, options_.effort == Effort::quick ? 8 : 3);
+  }
+
+  std::unique_ptr<Executor> load(const std::string& store) {
+    if (!store.empty() && !std::filesystem::exists(store)) {
+      refuse("cannot read the golden store ", store, ": it does not exist; ",
+             request_.spelling.of("update"), " makes one");
+    }
+    if (request_.make_subject)
+      return std::make_unique<InProcess>(Subjects{request_.make_subject(spec_)}, store);
+    if (!store.empty()) GoldenStore{store};  // A damaged one is refused before the compiler runs.
+    if (!spec_.is_builtin() && spec_.library.empty()) build_library(spec_, build_folder_.emplace());
+    return std::make_unique<Supervisor>(
+        spec_, WorkerOptions{request_.program, worker_count(), options_.timeout, store,
+                             request_.while_waiting});
+  }
+
+  /// What is required has to run.
+  bool wants(const Job& job) const {
+    return contracts_.empty() || std::ranges::count(contracts_, job.contract) > 0 ||
+           std::ranges::count(policy_.required_contracts, job.contract) > 0;
+  }
+
+  Selection select(const Inventory& inventory) const {
+    std::vector<std::string> names(inventory.subjects.size());
+    std::ranges::transform(inventory.subjects, names.begin(), &SubjectSummary::name);
+    Selection selection{.subjects = select_names(names, options_.subjects)};
+    for (const SubjectSummary& subject : inventory.subjects) {
+      if (std::ranges::count(selection.subjects, subject.name) == 0) continue;
+      std::ranges::copy_if(subject.jobs, std::back_inserter(selection.jobs),
+                           [&](const Job& job) { return wants(job); });
+    }
+    selection.jobs = jobs_of_shard(std::move(selection.jobs), shard_);
+    if (request_.narrow) request_.narrow(selection);
+    return selection;
+  }
+
+  JobOptions job_options() const {
+    JobOptions all{.effort = options_.effort,
+                   .seed = options_.seed,
+                   .alpha = kFalseAlarmRate,
+                   .threads = std::min(options_.jobs / worker_count(), kMostThreads),
+                   .only = request_.only,
+                   .spelling = request_.spelling};
+    if (options_.budget) all.seconds = *options_.budget - watch_.seconds();
+    if (spec_.is_builtin()) all.geometry = spec_.setting.geometry;
+    return all;
+  }
+
+  std::string conditions(const std::string& gpu) const {
+    std::vector<std::string> parts = {cat(options_.effort, " effort")};
+    if (options_.budget) parts.emplace_back("on a time budget");
+    if (options_.seed != 0) parts.push_back(cat("seed ", options_.seed));
+    if (shard_.count > 1) parts.push_back(cat("shard ", shard_.number, '/', shard_.count));
+    if (!gpu.empty()) parts.push_back(gpu);
+    return join(parts);
+  }
+
+  Stopwatch watch_;
+  const AuditRequest& request_;
+  const AuditOptions& options_;
+  std::vector<std::string> contracts_;
+  Policy policy_;
+  Shard shard_;
+  LoadSpec spec_;
+  std::optional<TemporaryFolder> build_folder_;
+};
+
+}  // namespace
+
+Report audit(const AuditRequest& request) { return Audit(request).run(); }
+
+UpdateOutcome update_golden(const AuditRequest& request, bool writes) {
+  return Audit(request).update(writes);
+}
+
+}  // namespace rngcheck::contracts

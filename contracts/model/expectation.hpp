@@ -1,0 +1,58 @@
+// What an audit may expect of an output. Each law in contracts/laws/ is one of these.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "contracts/model/array.hpp"
+#include "contracts/model/cells.hpp"
+
+namespace rngcheck::contracts {
+
+struct Outlier {
+  int64_t index;
+  /// What the element should have been, such as "in [0, 1)".
+  std::string allowed;
+};
+
+/// The point of [0, 1) that is `fraction` of the way through the share that `value` has in the
+/// distribution of element `index`.
+using QuantileOf = std::function<double(int64_t index, double value, double fraction)>;
+
+class Expectation {
+ public:
+  Expectation(std::string law, Params values) : name(std::move(law)), params(std::move(values)) {}
+  virtual ~Expectation() = default;
+
+  const std::string name;
+  const Params params;
+
+  /// The first element that the law gives no chance.
+  virtual std::optional<Outlier> first_outside(const Array& output) const = 0;
+  /// What `distribution` counts an output of this dtype into.
+  virtual Cells cells(DType dtype) const = 0;
+  /// Turns elements into the values that the cells are for.
+  virtual void prepare_for_cells(std::span<double> /*values*/) const {}
+
+  /// Refuses a dtype that cannot follow the law.
+  virtual void validate(DType /*dtype*/) const {}
+  /// The support is known only if input 0 holds ones.
+  virtual bool scales_its_input() const { return false; }
+  /// The cells cannot see gaps between its integers, and the low bits are uniform to within the
+  /// cells' slack.
+  virtual bool is_wide_range_of_integers() const { return false; }
+
+  /// Each element has a distribution of its own. The cells are then for its quantile in that.
+  virtual bool varies_by_position() const { return false; }
+  /// Only if it does. The values are laid out in their own order, or else the likeliest first.
+  virtual QuantileOf quantiles(bool /*likeliest_first*/) const { return {}; }
+};
+
+/// Null if nothing is expected.
+using Expected = std::shared_ptr<const Expectation>;
+
+}  // namespace rngcheck::contracts

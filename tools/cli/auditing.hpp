@@ -1,0 +1,20 @@
+// From a verb's arguments to a request for the front door, and from its report to the terminal.
+#pragma once
+
+#include "contracts/audit.hpp"
+#include "tools/cli/verb.hpp"
+
+namespace rngcheck::cli {
+
+/// --format, --require-gpu, --timeout and the like.
+Options report_options();
+/// --contract, --thorough, --budget and the like.
+Options plan_options();
+
+/// Each of the verb's options that has the name of one in AuditOptions sets that.
+contracts::AuditRequest read_request(const Arguments& arguments);
+
+/// Runs the audit, prints its report and returns the exit code.
+int run_and_print(const contracts::AuditRequest& request, const Arguments& arguments);
+
+}  // namespace rngcheck::cli

@@ -1,0 +1,124 @@
+"""Translates the arguments of `audit` into a request for the extension, which does the rest."""
+
+import dataclasses
+import functools
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from . import _native
+from ._adapters import generators_for
+from ._declaration import Declaration, Promises
+from ._installation import get_program
+from ._native import Effort
+from ._operators import gpu_text, param_texts
+from ._report import Report
+from ._snippets import Snippet
+from ._states import preserved
+
+Arguments = Mapping[str, Any]
+
+_PROMISES = [field.name for field in dataclasses.fields(Promises)]
+_ONLY_FOR_CALLABLES = ["rng", *(name for name in _PROMISES if name != "expect")]
+_ONLY_FOR_FILES = ["compiler_flags", "timeout", "jobs"]
+
+# Two audits at once would reseed each other's generator.
+_ONE_AT_A_TIME = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    options: dict[str, Any]
+    """The extension reads those that have the name of a member of its `AuditOptions`."""
+    spelling: Mapping[str, str]
+    program: str = ""
+    declaration: Declaration | None = None
+    write_code: Callable[..., str] | None = None
+
+
+def is_file(subject: object) -> bool:
+    return isinstance(subject, str | os.PathLike)
+
+
+def _words(given: str | Iterable[str] | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(given or ())
+
+
+def _known(given: Any) -> dict[str, Any]:
+    if is_file(given):
+        return {"known": os.fspath(given)}
+    why = given if isinstance(given, Mapping) else dict.fromkeys(given, "listed in known=")
+    return {"known": None, "known_contracts": dict(why)}
+
+
+def _options(arguments: Arguments) -> dict[str, Any]:
+    lists = ("contracts", "require", "subjects", "compiler_flags")
+    options = {**arguments, **{name: _words(arguments[name]) for name in lists}}
+    if arguments["contracts"] is not None and not options["contracts"]:
+        raise ValueError("contracts is empty; name some, or leave it out for all")
+    quick, thorough, store = arguments["quick"], arguments["thorough"], arguments["store"]
+    if quick and thorough:
+        raise ValueError("give quick or thorough, but not both")
+    for name in ("store", "like"):
+        if arguments[name] == "":
+            raise ValueError(f"{name} is empty; give one, or leave it out")
+    return {
+        **options,
+        **_known(arguments["known"]),
+        "effort": Effort.quick if quick else Effort.thorough if thorough else Effort.standard,
+        "store": None if store is None else os.fspath(store),
+        "params": param_texts(arguments["params"] or {}),
+        "gpu": gpu_text(arguments["gpu"]),
+    }
+
+
+def _refuse_given(arguments: Arguments, defaults: Arguments, names: list[str], use: str) -> None:
+    for name in names:
+        if arguments[name] != defaults[name]:
+            raise TypeError(f"{name}= is for {use}")
+
+
+def _name_of(function: object, given: str | None, needs_one: bool) -> str:
+    own = str(getattr(function, "__name__", "<unnamed>"))
+    if given == "":
+        raise ValueError("name is empty; give one, or leave it out")
+    if given is None and needs_one and own.startswith("<"):
+        raise ValueError("the store keeps cases by name, and this callable has none; give name=")
+    return given or own.strip("<>")
+
+
+def _write_code(declared: Declaration, *failure: Any) -> str:
+    return Snippet(declared, *failure).text()
+
+
+def _audit_callable(arguments: Arguments, spelling: Mapping[str, str]) -> Report:
+    function, rng = arguments["fn"], arguments["rng"]
+    if (rng is None) == (arguments["reserve"] is None):
+        raise TypeError(
+            "give either rng= for fn(n) or fn(), or reserve= for fn(n, seed, offset), but not both"
+        )
+    name = _name_of(function, arguments["name"], needs_one=arguments["store"] is not None)
+    promises = dataclasses.replace(Promises(*(arguments[each] for each in _PROMISES)), name=name)
+    # What is expected goes with the declaration, since there may be a law for each output.
+    options = _options(arguments) | {"expect": None}
+    generators = [] if rng is None else generators_for(rng)
+    with _ONE_AT_A_TIME, preserved(generators):
+        declared = Declaration(function, generators, promises)
+        write_code = functools.partial(_write_code, declared)
+        request = Request(name, options, spelling, declaration=declared, write_code=write_code)
+        return Report(*_native.audit(request))
+
+
+def run(given: Arguments, defaults: Arguments, spelling: Mapping[str, str]) -> Report:
+    """`spelling` has the options that the caller's own users know by other names."""
+    arguments = {**defaults, **given}
+    if not is_file(arguments["fn"]):
+        _refuse_given(arguments, defaults, _ONLY_FOR_FILES, "a kernel's file, not a callable")
+        return _audit_callable(arguments, spelling)
+    _refuse_given(arguments, defaults, _ONLY_FOR_CALLABLES, "a callable, not a kernel's file")
+    if not (path := os.fspath(arguments["fn"])):
+        raise ValueError("the kernel's file name is empty")
+    return Report(*_native.audit(Request(path, _options(arguments), spelling, get_program())))
