@@ -12,14 +12,14 @@ namespace rngcheck::testing {
 
 bool soaking() { return std::getenv("RNGCHECK_SOAK") != nullptr; }
 
-void for_all(int cases, const std::function<void()>& property) {
+void for_all(int cases, const std::function<void()>& property, uint64_t seed) {
   // RapidCheck's own configuration has a fresh seed, or the one in RC_PARAMS.
   rc::detail::TestParams params = rc::detail::configuration().testParams;
   params.maxSuccess = cases;
   if (soaking()) {
     params.maxSuccess *= parse_integer(std::getenv("RNGCHECK_SOAK"), "RNGCHECK_SOAK", 1, 100000);
   } else {
-    params.seed = 1;
+    params.seed = seed;
   }
   rc::detail::TestListenerAdapter quiet;
   const auto result =

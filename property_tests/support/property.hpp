@@ -14,8 +14,8 @@ namespace rngcheck::testing {
 bool soaking();
 
 /// Runs `property`, which draws with `*generator` and asserts with RC_ASSERT, on `cases` inputs
-/// from a fixed seed; when soaking, on that many times RNGCHECK_SOAK from a fresh one.
-void for_all(int cases, const std::function<void()>& property);
+/// from `seed`; when soaking, on that many times RNGCHECK_SOAK from a fresh one.
+void for_all(int cases, const std::function<void()>& property, uint64_t seed = 1);
 
 /// Any 64-bit number; half of them within 1 of 0 or of a power of two that code trips over.
 rc::Gen<uint64_t> edgy_u64();
