@@ -89,7 +89,7 @@ std::vector<Trial> plan(Context& context) {
   for (const Observed& observed : context.info().observed) {
     const auto add = [&](int64_t n, Experiment experiment = {}) -> Trial& {
       trials.push_back(planner.plain(n, observed.output));
-      trials.back().experiment = std::move(experiment);
+      trials.back().experiment = experiment;
       return trials.back();
     };
     for (const int64_t n : planner.dependence_sizes(observed.output)) add(n);

@@ -22,6 +22,8 @@ class Executor {
 
   virtual Inventory inventory() const = 0;
   virtual int lane_count() const = 0;
+  /// Whether a fault of a subject leaves the other jobs to run.
+  virtual bool isolates() const = 0;
   /// Calls `work` with each index once, starting them in order, on all lanes at once.
   virtual void spread(size_t count, const std::function<void(const Lane&, size_t)>& work) = 0;
 };

@@ -14,6 +14,7 @@ class InProcess final : public Executor {
 
   Inventory inventory() const override { return take_inventory(subjects_); }
   int lane_count() const override { return 1; }
+  bool isolates() const override { return false; }
   void spread(size_t count, const std::function<void(const Lane&, size_t)>& work) override;
 
   const Subject& subject(const std::string& name) const;

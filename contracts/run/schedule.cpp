@@ -12,12 +12,13 @@ namespace {
 
 int weight_of(const Job& job) { return find_contract(job.contract).weight; }
 
-/// Under a budget the long jobs go last, and get the time that the others leave. Otherwise, on
-/// several lanes, they go first so that the lanes end together.
-std::vector<size_t> order_of(const std::vector<Job>& jobs, bool has_budget, int lanes) {
+/// Under a budget the long jobs go last, and get the time that the others leave. Otherwise they
+/// go first so that the lanes end together, unless a fault would end the audit: then the basic
+/// contracts, which are listed first, should be the ones to meet it.
+std::vector<size_t> order_of(const std::vector<Job>& jobs, bool has_budget, bool is_isolated) {
   std::vector<size_t> order(jobs.size());
   std::iota(order.begin(), order.end(), 0);
-  if (has_budget || lanes > 1) {
+  if (has_budget || is_isolated) {
     std::ranges::stable_sort(order, {},
                              [&](size_t i) { return weight_of(jobs[i]) * (has_budget ? 1 : -1); });
   }
@@ -29,7 +30,7 @@ std::vector<size_t> order_of(const std::vector<Job>& jobs, bool has_budget, int 
 std::vector<Result> run_jobs(Executor& executor, const std::vector<Job>& jobs,
                              const JobOptions& options, const Progress& progress) {
   const std::vector<size_t> order =
-      order_of(jobs, options.seconds.has_value(), executor.lane_count());
+      order_of(jobs, options.seconds.has_value(), executor.isolates());
   double weight_left = 0;
   for (const Job& job : jobs) weight_left += weight_of(job);
 

@@ -27,6 +27,7 @@ class Supervisor final : public Executor {
 
   Inventory inventory() const override { return inventory_; }
   int lane_count() const override { return options_.count; }
+  bool isolates() const override { return true; }
   void spread(size_t count, const std::function<void(const Lane&, size_t)>& work) override;
 
  private:
