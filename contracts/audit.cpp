@@ -94,8 +94,8 @@ class Audit {
     Report report{.title = request_.title.empty() ? cat("audit ", request_.name) : request_.title};
     Inventory inventory;
     try {
-      if (options_.update) report.store_changes = update(true).message;
-      const std::unique_ptr<Executor> executor = load(options_.store);
+      const bool has_store = !options_.update || update_first(report);
+      const std::unique_ptr<Executor> executor = load(has_store ? options_.store : "");
       inventory = executor->inventory();
       const Selection selection = select(inventory);
       report.results = run_jobs(*executor, selection.jobs, job_options(), request_.progress);
@@ -126,6 +126,18 @@ class Audit {
   }
 
  private:
+  /// Returns whether there is a store afterwards. One subject that needs an absent GPU stops the
+  /// update, but must not keep the others from being audited.
+  bool update_first(Report& report) {
+    try {
+      report.store_changes = update(true).message;
+      return true;
+    } catch (const Unavailable& reason) {
+      report.store_changes = cat(options_.store, " was not updated: ", reason.what(), '\n');
+      return std::filesystem::exists(options_.store);
+    }
+  }
+
   /// Processes take turns on a GPU, so past a few the other cores are better used by threads.
   int worker_count() const {
     return request_.make_subject
@@ -136,7 +148,8 @@ class Audit {
   std::unique_ptr<Executor> load(const std::string& store) {
     if (!store.empty() && !std::filesystem::exists(store)) {
       refuse("cannot read the golden store ", store, ": it does not exist; ",
-             request_.spelling.of("update"), " makes one");
+             request_.spelling.of("update"), " with the same ", request_.spelling.of("store"),
+             " makes one");
     }
     if (request_.make_subject)
       return std::make_unique<InProcess>(Subjects{request_.make_subject(spec_)}, store);

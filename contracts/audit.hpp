@@ -70,7 +70,7 @@ struct AuditRequest {
   std::function<void(Selection&)> narrow;
 };
 
-/// Refuses bad options before anything is compiled or run.
+/// Refuses bad options before it compiles a file or makes a subject.
 Report audit(const AuditRequest& request);
 
 /// Only brings the store up to date or, unless it `writes`, tells what that would change.

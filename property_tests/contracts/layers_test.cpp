@@ -1,4 +1,4 @@
-// Holds every #include in the tree to the layers of docs/development.md.
+// Holds every #include in the tree to the layers of docs/architecture.md.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 

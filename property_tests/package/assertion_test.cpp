@@ -115,6 +115,27 @@ TEST(Assertion, TakesTheCommandsOtherOptionsInThisProcessToo) {
               HasSubstr("\"remark\": \"paddle-cuda:bernoulli is unconfirmed"));
 }
 
+TEST(Assertion, AnUpdateThatNeedsAnAbsentDeviceHidesNoFailure) {
+  if (!cuda::why_unavailable()) GTEST_SKIP() << "this machine has a GPU";
+  const contracts::TemporaryFolder folder;
+  contracts::write_file(folder.path() / "mixed.cpp", R"(
+    #include "rngcheck/subject.h"
+    static uint64_t one(const rngcheck_call*) { return 1; }
+    static int writes_nothing(const rngcheck_call*) { return 0; }
+    static const rngcheck_operand out = {.name = "out", .dtype = RNGCHECK_F32};
+    static const rngcheck_subject both[] = {
+        {.name = "host", .outputs = &out, .output_count = 1, .fill = writes_nothing, .reserve = one},
+        {.name = "device", .device = RNGCHECK_CUDA, .outputs = &out, .output_count = 1,
+         .fill = writes_nothing, .reserve = one}};
+    RNGCHECK_EXPORT(both))");
+  AuditOptions options = only("memory");
+  options.store = folder.path() / "store";
+  options.update = true;
+  const auto verdict = verdict_on(folder.path() / "mixed.cpp", options);
+  expect_broken(verdict, "FAIL  host: memory");
+  expect_broken(verdict, "store was not updated");
+}
+
 TEST(Assertion, RefusesBadInput) {
   RNGCHECK_EXPECT_REFUSED(audit("absent.cpp"), "absent.cpp");
   RNGCHECK_EXPECT_REFUSED(audit(kSound, only("disjiont")), "disjoint");

@@ -11,8 +11,8 @@ namespace rngcheck {
 
 enum class AuditEffort { quick, standard, thorough };
 
-/// Each is the option of `rngcheck audit` with that name; empty means not given. New ones go last,
-/// since programs initialise these by position.
+/// Unless its comment says otherwise, each is the option of `rngcheck audit` with that name. Empty
+/// means not given. New ones go last, since programs initialise these by position.
 struct AuditOptions {
   std::string expect{};
   std::string like{};
@@ -21,6 +21,7 @@ struct AuditOptions {
   std::vector<std::string> contracts{};
   std::vector<std::string> require{};
   bool require_gpu = false;
+  /// `--quick` and `--thorough`.
   AuditEffort effort = AuditEffort::standard;
   /// For a source file.
   std::vector<std::string> compiler_flags{};
@@ -41,7 +42,7 @@ struct AuditOptions {
   int jobs = 1;
   /// Known failures besides those in the file `known`: why, by contract.
   std::map<std::string, std::string> known_contracts{};
-  /// First add the cases that `store` lacks.
+  /// First add the cases that `store` lacks, as `rngcheck golden update` does.
   bool update = false;
   /// Let that update change and remove cases too.
   bool force = false;

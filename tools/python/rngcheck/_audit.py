@@ -45,7 +45,7 @@ def audit(
     require_gpu: bool = False,
     shard: str | None = None,
     subjects: str | Iterable[str] = (),
-    compiler_flags: str | Iterable[str] = (),
+    compiler_flags: str | Iterable[Path] = (),
     timeout: float | None = None,
     jobs: int | None = None,
 ) -> Report:
@@ -85,7 +85,7 @@ def audit(
         require_gpu: a skip for want of a GPU is a failure.
         shard: run only part "I/N" of the contracts.
         subjects: globs that choose among the subjects of a file.
-        compiler_flags: for a source file.
+        compiler_flags: for a source file; one string is split as by a shell.
         timeout: for a file, the seconds after which a call has hung; by default 20.
         jobs: for a file, the cores to use; by default one.
     """

@@ -23,8 +23,12 @@ def param_texts(params: Mapping[str, float | str]) -> dict[str, str]:
 
 
 def gpu_text(gpu: Gpu | None) -> str:
-    if gpu is None or isinstance(gpu, str):
-        return gpu or ""
+    if gpu is None:
+        return ""
+    if isinstance(gpu, str):
+        if not gpu:
+            raise ValueError("gpu is empty; give one, or leave it out")
+        return gpu
     try:
         sms, threads = map(operator.index, gpu)
     except (TypeError, ValueError):

@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 from . import _native
 
+_WORST_FIRST = ("fail", "known", "skip", "pass")
+
 
 @dataclass(frozen=True)
 class Result:
@@ -55,7 +57,10 @@ class AuditFailed(AssertionError):
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """`report["disjoint"]` is that contract's result. It can be pickled."""
+    """`report["disjoint"]` is that contract's result, or the worst of several.
+
+    A report can be pickled.
+    """
 
     title: str
     conditions: str
@@ -106,10 +111,10 @@ class Report:
         return _native.render(self, "html")
 
     def __getitem__(self, contract: str) -> Result:
-        for result in self.results:
-            if result.contract == contract:
-                return result
-        raise KeyError(f"{contract!r} was not run")
+        found = [result for result in self.results if result.contract == contract]
+        if not found:
+            raise KeyError(f"{contract!r} was not run")
+        return min(found, key=lambda result: _WORST_FIRST.index(result.verdict))
 
     def __bool__(self) -> bool:
         return self.ok

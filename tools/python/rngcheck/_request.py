@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import os
+import shlex
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -44,32 +45,41 @@ def is_file(subject: object) -> bool:
 
 
 def _words(given: str | Iterable[str] | None) -> list[str]:
-    return [given] if isinstance(given, str) else list(given or ())
+    if given is None:
+        return []
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _flags(given: str | Iterable[str | os.PathLike[str]]) -> list[str]:
+    return shlex.split(given) if isinstance(given, str) else [os.fspath(flag) for flag in given]
 
 
 def _known(given: Any) -> dict[str, Any]:
     if is_file(given):
         return {"known": os.fspath(given)}
     why = given if isinstance(given, Mapping) else dict.fromkeys(given, "listed in known=")
+    if not all(isinstance(word, str) for entry in why.items() for word in entry):
+        raise TypeError(f"known cannot be {given!r}: contracts and their reasons are strings")
     return {"known": None, "known_contracts": dict(why)}
 
 
 def _options(arguments: Arguments) -> dict[str, Any]:
-    lists = ("contracts", "require", "subjects", "compiler_flags")
+    lists = ("contracts", "require", "subjects")
     options = {**arguments, **{name: _words(arguments[name]) for name in lists}}
     if arguments["contracts"] is not None and not options["contracts"]:
         raise ValueError("contracts is empty; name some, or leave it out for all")
     quick, thorough, store = arguments["quick"], arguments["thorough"], arguments["store"]
     if quick and thorough:
         raise ValueError("give quick or thorough, but not both")
-    for name in ("store", "like"):
-        if arguments[name] == "":
+    for name in ("store", "like", "known"):
+        if isinstance(arguments[name], str) and not arguments[name]:
             raise ValueError(f"{name} is empty; give one, or leave it out")
     return {
         **options,
         **_known(arguments["known"]),
         "effort": Effort.quick if quick else Effort.thorough if thorough else Effort.standard,
         "store": None if store is None else os.fspath(store),
+        "compiler_flags": _flags(arguments["compiler_flags"]),
         "params": param_texts(arguments["params"] or {}),
         "gpu": gpu_text(arguments["gpu"]),
     }
@@ -77,7 +87,7 @@ def _options(arguments: Arguments) -> dict[str, Any]:
 
 def _refuse_given(arguments: Arguments, defaults: Arguments, names: list[str], use: str) -> None:
     for name in names:
-        if arguments[name] != defaults[name]:
+        if arguments[name] not in (defaults[name], []):
             raise TypeError(f"{name}= is for {use}")
 
 
@@ -119,6 +129,11 @@ def run(given: Arguments, defaults: Arguments, spelling: Mapping[str, str]) -> R
         _refuse_given(arguments, defaults, _ONLY_FOR_FILES, "a kernel's file, not a callable")
         return _audit_callable(arguments, spelling)
     _refuse_given(arguments, defaults, _ONLY_FOR_CALLABLES, "a callable, not a kernel's file")
+    if not isinstance(arguments["expect"], str | None):
+        raise TypeError(
+            f"expect cannot be {arguments['expect']!r} for a kernel's file: give one law as text, "
+            "or declare each output's in the file"
+        )
     if not (path := os.fspath(arguments["fn"])):
         raise ValueError("the kernel's file name is empty")
     return Report(*_native.audit(Request(path, _options(arguments), spelling, get_program())))

@@ -6,6 +6,7 @@ def test_dropout(rngcheck_audit):
 
 import os
 import re
+import urllib.parse
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -105,18 +106,21 @@ class Auditor:
         """Takes the arguments of `rngcheck.audit`, and fails the test if a contract is broken.
 
         The test is skipped if no contract could run. `golden` holds `fn` to the store in the folder
-        `golden` beside the test's file.
+        `golden` beside the test's file; or a kernel's file to one of the test's own, inside that.
         """
         __tracebackhide__ = True
         config = self._item.config
+        name = self._next_name()
         defaults = {
             "fn": fn,
-            "name": None if is_file(fn) else self._next_name(),
+            "name": None if is_file(fn) else name,
             "known": config.stash[_KNOWN_FILE] or (),
             "require_gpu": config.getoption("rngcheck_require_gpu"),
         }
         if golden:
-            options.setdefault("store", self._item.path.parent / _STORE_FOLDER)
+            # A file's subjects keep their own names, which other tests' may have too.
+            own = urllib.parse.quote(name.replace("::", "-"), safe="[]") if is_file(fn) else ""
+            options.setdefault("store", self._item.path.parent / _STORE_FOLDER / own)
         if options.get("store") is not None:
             options = self._with_update(options)
         try:

@@ -28,6 +28,29 @@ def test_a_kernels_file_is_audited_in_workers():
     assert failure.token.startswith("r1,faulty,disjoint")
 
 
+def test_flags_are_taken_as_people_write_them(tmp_path):
+    kernel = tmp_path / "kernel.cpp"
+    kernel.write_text("static_assert(A + B == 3);\n" + (EXAMPLES / "sound.cpp").read_text())
+    for flags in (f"-DA=1 -DB=2 -I'{EXAMPLES}'", ["-DA=1", "-DB=2", "-I", EXAMPLES]):
+        assert rngcheck.audit(kernel, compiler_flags=flags, contracts="offset", quick=True).ok
+
+
+def test_lists_may_be_empty_or_arrays():
+    names = np.array(["offset", "restore"])
+    report = rngcheck.audit(
+        halves, reserve=lambda n: n, contracts=names, require=names, compiler_flags=[], quick=True
+    )
+    assert [result.verdict for result in report.results] == ["pass", "pass"]
+
+
+def test_a_contracts_result_is_the_worst_of_its_subjects():
+    sound, faulty = (
+        rngcheck.audit(EXAMPLES / name, contracts="disjoint", quick=True)
+        for name in ("sound.cpp", "faulty.cpp")
+    )
+    assert rngcheck.Report.combine([sound, faulty], "both", "", 0)["disjoint"].subject == "faulty"
+
+
 def test_ctrl_c_stops_the_audit_of_a_file():
     code = "from rngcheck import *; import sys; print(); audit(sys.argv[1], budget=1e5, jobs=2)"
     with subprocess.Popen(
@@ -83,6 +106,9 @@ def test_shards_of_a_callable_add_up():
         (halves, {"reserve": abs, "timeout": 5}, TypeError, "timeout= is for a kernel's file"),
         (halves, {"reserve": abs, "shard": "3/2"}, ValueError, "I in shard= I/N"),
         (halves, {"reserve": abs, "gpu": "a100"}, ValueError, "gpu= is for the profile of like="),
+        (halves, {"reserve": abs, "gpu": ""}, ValueError, "gpu is empty"),
+        (halves, {"reserve": abs, "known": ""}, ValueError, "known is empty"),
+        (halves, {"reserve": abs, "known": {"offset": None}}, TypeError, "known cannot be"),
         (halves, {"reserve": abs, "gpu": 3}, TypeError, "gpu cannot be 3"),
         (halves, {"reserve": abs, "expect": "bits"}, ValueError, "for integers, not f16"),
         (EXAMPLES / "sound.cpp", {"rng": "numpy"}, TypeError, "rng= is for a callable"),

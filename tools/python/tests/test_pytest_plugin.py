@@ -187,3 +187,18 @@ def test_bad_options_are_refused(run, option, words):
     result = run(DISJOINT, option)
     assert result.ret == pytest.ExitCode.USAGE_ERROR
     assert words in result.stderr.str()
+
+
+def test_tests_of_one_kernels_file_have_a_store_each(run, pytester):
+    examples = Path(__file__).parents[3] / "examples"
+    source = (examples / "sound.cpp").read_text().replace("philox(seed, 0,", "philox(seed, V,")
+    pytester.makefile(".cpp", kernel=source)
+    tests = f"""
+@pytest.mark.parametrize("v", [0, 1])
+def test_kernel(rngcheck_audit, v):
+    flags = [f"-DV={{v}}", "-I{examples}"]
+    rngcheck_audit("kernel.cpp", golden=True, contracts="golden", compiler_flags=flags)
+"""
+    run(tests, "--rngcheck-update").assert_outcomes(passed=2)
+    run(tests).assert_outcomes(passed=2)
+    run(tests.replace("={v}", "={1 - v}")).assert_outcomes(failed=2)
