@@ -1,7 +1,7 @@
 include(GoogleTest)
 
 # Test code waits for the compiler far longer than it runs.
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O1>")
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Og>")
 
 add_library(rngcheck_test_support STATIC support/property.cpp support/buffers.cpp)
 target_include_directories(rngcheck_test_support PUBLIC ${PROJECT_SOURCE_DIR})
@@ -24,6 +24,7 @@ function(rngcheck_add_tests folder)
 endfunction()
 
 rngcheck_add_tests(library GTest::gtest_main hwy::hwy OpenMP::OpenMP_CXX)
+rngcheck_add_tests(generator GTest::gtest_main)
 rngcheck_add_tests(package GTest::gtest_main rngcheck::testing rngcheck::contracts)
 rngcheck_add_tests(zoo GTest::gtest_main rngcheck::contracts)
 add_subdirectory(zoo)
