@@ -98,7 +98,8 @@ class Audit {
       const std::unique_ptr<Executor> executor = load(has_store ? options_.store : "");
       inventory = executor->inventory();
       const Selection selection = select(inventory);
-      report.results = run_jobs(*executor, selection.jobs, job_options(), request_.progress);
+      report.results = run_jobs(*executor, selection.jobs, job_options(), request_.progress,
+ [&](const Job& job) { return is_listed(policy_, job); });
       std::ranges::copy(selection.settled, std::back_inserter(report.results));
     } catch (const Unavailable& reason) {
       report.results = unloaded_results(request_.name, reason);
@@ -110,6 +111,7 @@ class Audit {
           std::ranges::find(inventory.subjects, result.job.subject, &SubjectSummary::name);
       if (subject != inventory.subjects.end()) result.remark = subject->remark;
     }
+    report.unmatched_known = unmatched_lines(policy_, inventory.subjects);
     report.conditions = conditions(inventory.gpu);
     report.seconds = watch_.seconds();
     return report;
@@ -187,7 +189,8 @@ class Audit {
                    .threads = std::min(options_.jobs / worker_count(), kMostThreads),
                    .only = request_.only,
                    .spelling = request_.spelling};
-    if (options_.budget) all.seconds = *options_.budget - watch_.seconds();
+    // It starts now, after compiling and loading.
+    if (options_.budget) all.seconds = *options_.budget - request_.seconds_spent;
     if (spec_.is_builtin()) all.geometry = spec_.setting.geometry;
     return all;
   }

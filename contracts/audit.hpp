@@ -64,6 +64,8 @@ struct AuditRequest {
   Progress progress;
   /// Called often while a worker is busy. What it throws ends the audit.
   std::function<void()> while_waiting;
+  /// Of the budget, by the front end.
+  double seconds_spent = 0;
   /// For a replay: the one trial to check.
   std::optional<Trial> only;
   /// May change the selection before it runs.

@@ -49,7 +49,9 @@ InSubject::InSubject(const Trial* call, double extra_seconds) {
   if (attached == nullptr) return;
   if (call != nullptr) write(attached->call, to_text(*call));
   if (!trial_of_this_thread().empty()) write(attached->trial, trial_of_this_thread());
-  attached->extra_seconds = extra_seconds;
+  // A short callback must not take away the time of a long call around or beside it.
+  const double granted = attached->calls_in_flight > 0 ? attached->extra_seconds.load() : 0;
+  attached->extra_seconds = std::max(extra_seconds, granted);
   ++attached->beats;
   ++attached->calls_in_flight;
 }

@@ -23,6 +23,7 @@ double extra_seconds(Backend backend, const Trial& trial) {
 }  // namespace
 
 Rig::Rig(Target target, Trial trial) : target_(target), trial_(std::move(trial)), call_(trial_) {
+  target_.keep_time();
   if (target_.backend == Backend::cuda) stream_ = cuda::make_stream(0);
   call_.experiment = {};
   const Signature signature = target_.subject.signature(trial_);
@@ -59,6 +60,7 @@ void Rig::run(State& state, uint8_t dirt) {
   if (trial_.placement.in_place && !inputs_.empty()) input_buffers_.front()->write(inputs_.front());
   Invocation call = invocation();
   call.may_wait = true;
+  call.dirt = dirt;
   watch([&] { target_.subject.run(state, call); });
 }
 
@@ -70,6 +72,7 @@ void Rig::watch(const std::function<void()>& work) {
   if (on_gpu) cuda::synchronize(stream());
   std::unique_lock<std::mutex> turn;
   if (target_.one_at_a_time != nullptr) turn = std::unique_lock(*target_.one_at_a_time);
+  target_.keep_time();
   const InSubject marker(&call_, extra_seconds(target_.backend, trial_));
   try {
     work();

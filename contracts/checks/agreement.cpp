@@ -20,7 +20,7 @@ std::optional<Failure> compare_with(Context& context, const Trial& trial,
   // A subject that is given no input is held to the model on ones.
   Trial modelled = trial;
   if (context.subject().signature(trial).inputs.empty()) modelled.inputs = Inputs::ones;
-  Outcome expected = evaluate({*other.subject, other.backend}, modelled);
+  Outcome expected = evaluate(context.target.beside(*other.subject, other.backend), modelled);
   if (is_model) {
     expected.outputs.resize(1);
     Array& model = expected.outputs.front();
@@ -62,7 +62,7 @@ bool all_seek_far(Context& context) {
   if (seek_obstacle(context, context.target)) return false;
   return std::ranges::none_of(
       context.subject().counterparts(context.target.backend), [&](const Counterpart& other) {
-        return seek_obstacle(context, {*other.subject, other.backend}).has_value();
+        return seek_obstacle(context, context.target.beside(*other.subject, other.backend)).has_value();
       });
 }
 
@@ -100,7 +100,7 @@ std::vector<Trial> plan(Context& context) {
 
 void require(Context& context) {
   if (context.subject().counterparts(context.target.backend).empty()) {
-    throw NotCovered(cat("it has one back end, and no ", context.info().twin_name, " or ",
+    throw DoesNotApply(cat("it has one back end, and no ", context.info().twin_name, " or ",
                          context.spelling.of("like"), " to be held to"));
   }
 }

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "contracts/checks/requirements.hpp"
 #include "contracts/planning/trial_planner.hpp"
 #include "contracts/support/mix.hpp"
@@ -56,6 +58,9 @@ std::optional<Failure> check(Context& context, const Trial& given) {
       if (!kept && flowed[i]) return mismatch(gradient, i, "drops");
       if (kept && !flowed[i] && !blocked) blocked = i;
     }
+    // With another path to the input, as in a residual block, any mask would pass.
+    if (!blocked && std::ranges::count(flowed, false) == 0)
+      throw TooLittleData("the mask has no zeros, so nothing is seen to be dropped");
     if (!blocked) return std::nullopt;
     if (round == kGradients) return mismatch(gradient, *blocked, "keeps");
   }
@@ -69,7 +74,7 @@ std::vector<Trial> plan(Context& context) {
 }
 
 void require(Context& context) {
-  if (!context.info().mask_output) throw NotCovered("it has no backward pass");
+  if (!context.info().mask_output) throw DoesNotApply("it has no backward pass");
 }
 
 }  // namespace

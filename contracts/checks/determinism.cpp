@@ -1,13 +1,26 @@
+#include <algorithm>
+#include <array>
 #include <barrier>
+#include <ctime>
 #include <future>
+#include <thread>
 
+#include "contracts/planning/taken_sizes.hpp"
 #include "contracts/planning/trial_planner.hpp"
+#include "contracts/statistics/variety.hpp"
 #include "contracts/support/mix.hpp"
 
 namespace rngcheck::contracts {
 namespace {
 
 using Kind = Experiment::Kind;
+
+/// Those that programs take to mean "no seed": 0, and -1 in 32 and in 64 bits.
+constexpr std::array<uint64_t, 3> kNoSeeds = {0, UINT32_MAX, UINT64_MAX};
+
+std::string no_seed_cause(uint64_t seed) {
+  return cat("seed ", seed, " is taken for \"no seed\", and the clock or entropy is used instead");
+}
 
 std::vector<Array> run_once(Rig& rig, uint8_t dirt = 0) {
   rig.run(*rig.start(), dirt);
@@ -16,9 +29,9 @@ std::vector<Array> run_once(Rig& rig, uint8_t dirt = 0) {
 
 /// Calls of odd sizes are the ones that leave half a pair or part of a block behind.
 void run_other_call(Context& context, const Trial& trial, int64_t n) {
-  Trial other = resized(context.subject(), trial, n);
-  other.seed = mix(trial.seed + n);
   try {
+    Trial other = resized(context.subject(), trial, nearest_taken_size(context.target, n));
+    other.seed = mix(trial.seed + n);
     evaluate(context.target, other);
   } catch (const NotCovered&) {
     context.notes.insert("some calls in between were declined");
@@ -52,7 +65,7 @@ std::optional<Failure> check_repeats(Context& context, const Trial& trial) {
 }
 
 std::optional<Failure> check_other_process(Context& context, const Trial& trial) {
-  if (!context.elsewhere) throw NotCovered("it cannot be loaded in another process");
+  if (!context.elsewhere) throw DoesNotApply("it cannot be loaded in another process");
   const Outcome here = evaluate(context.target, trial);
   const Outcome there = context.elsewhere(context.target, trial, std::nullopt);
   const auto difference = first_difference(here.outputs, there.outputs);
@@ -63,7 +76,7 @@ std::optional<Failure> check_other_process(Context& context, const Trial& trial)
 
 std::optional<Failure> check_threads(Context& context, const Trial& trial) {
   constexpr int kThreads = 4;
-  if (!context.info().thread_safe) throw NotCovered("it cannot be called from several threads");
+  if (!context.info().thread_safe) throw DoesNotApply("it cannot be called from several threads");
   // Each thread has a seed of its own, or a race would swap in equal values.
   std::vector<Rig> rigs;
   std::vector<std::vector<Array>> alone;
@@ -100,6 +113,45 @@ std::optional<Failure> check_threads(Context& context, const Trial& trial) {
   return std::nullopt;
 }
 
+/// A seed that stands for the time in seconds gives the same output until the next second.
+std::optional<Failure> check_clock(Context& context, const Trial& trial) {
+  Rig rig(context.target, trial);
+  const auto under = [&](uint64_t seed) {
+    rig.run(*rig.start(seed));
+    return rig.outputs();
+  };
+  const auto failure = [](uint64_t seed, std::string seen) {
+    return Failure{.seen = std::move(seen),
+                   .cause = no_seed_cause(seed),
+                   .seeds = std::pair(seed, seed),
+                   .is_final = true};
+  };
+  std::vector<std::vector<Array>> before;
+  for (const uint64_t seed : kNoSeeds) {
+    const uint64_t now = std::time(nullptr);
+    before.push_back(under(seed));
+    if (!first_difference(before.back(), under(now)) &&
+        count_differing(before.back().front(), under(~now).front()) >= 128) {
+      return failure(seed, cat("seed ", seed, " gives the output of seed ", now,
+                               ", which is the time in seconds"));
+    }
+  }
+  if (context.effort == Effort::quick || context.target.deadline.seconds_left() < 3) {
+    context.notes.insert("not a second later");
+    return std::nullopt;
+  }
+  for (const std::time_t last = std::time(nullptr); std::time(nullptr) == last;)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  for (size_t i = 0; i < kNoSeeds.size(); ++i) {
+    const auto difference = first_difference(before[i], under(kNoSeeds.at(i)));
+    if (difference) {
+      return failure(kNoSeeds.at(i), cat("run with seed ", kNoSeeds.at(i),
+                                         " again a second later: ", difference->text));
+    }
+  }
+  return std::nullopt;
+}
+
 std::vector<Trial> plan(Context& context) {
   TrialPlanner planner(context);
   std::vector<Trial> trials;
@@ -113,14 +165,35 @@ std::vector<Trial> plan(Context& context) {
   add(Kind::usual, quick ? Sizes{0, 1, 2, 7, 64, 1025} : planner.small_sizes());
   add(Kind::process, {1, 1024, 1027});
   add(Kind::threads, quick ? Sizes{1027} : Sizes{64, 1027, 4096, 65536, 300001, 1 << 20});
+  for (const uint64_t seed : context.info().is_random ? std::span(kNoSeeds) : std::span<const uint64_t>()) {
+    for (const Kind kind : {Kind::usual, Kind::process}) {
+      trials.push_back(planner.plain(1024));
+      trials.back().seed = seed;
+      trials.back().experiment.kind = kind;
+    }
+  }
   add(Kind::usual, planner.large_sizes(6));
+  if (context.info().is_random) add(Kind::clock, {1024});
   return trials;
 }
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
   if (trial.experiment.kind == Kind::process) return check_other_process(context, trial);
   if (trial.experiment.kind == Kind::threads) return check_threads(context, trial);
+  if (trial.experiment.kind == Kind::clock) return check_clock(context, trial);
   return check_repeats(context, trial);
+}
+
+/// Tells a special seed from a fault that every seed has.
+void elaborate(Context& context, const Trial& trial, Failure& failure) {
+  const Kind kind = trial.experiment.kind;
+  if (kind == Kind::threads || kind == Kind::clock || std::ranges::count(kNoSeeds, trial.seed) == 0)
+    return;
+  Trial other = trial;
+  for (other.seed = 100; other.seed < 104; ++other.seed) {
+    if (check(context, other)) return;
+  }
+  failure.cause = no_seed_cause(trial.seed);
 }
 
 }  // namespace
@@ -129,9 +202,11 @@ Contract determinism_contract() {
   return {.name = "determinism",
           .holds_when = "the same state gives the same bits: again, in a new process, from threads",
           .scope = Scope::every_backend,
-          .experiments = {Kind::process, Kind::threads},
+          .experiments = {Kind::process, Kind::threads, Kind::clock},
+          .needs = {{Kind::usual}, {Kind::process}, {Kind::threads}},
           .plan = plan,
           .check = check,
+          .elaborate = elaborate,
           .weight = 2};
 }
 

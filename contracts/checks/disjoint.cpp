@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "contracts/checks/repetition.hpp"
 #include "contracts/checks/requirements.hpp"
 #include "contracts/planning/pairings.hpp"
 #include "contracts/planning/trial_planner.hpp"
@@ -37,6 +38,7 @@ Pairing pairing_for(Context& context, const Trial& trial) {
 }
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
+  if (trial.experiment.kind == Kind::many_calls) return check_repeats_among_calls(context, trial);
   return check_pairing(context, trial, pairing_for(context, trial),
                        context.info().has_offset
                            ? "the kernel draws more than it reserves, or misplaces its offset"
@@ -74,6 +76,7 @@ std::string needed_advance(Context& context, const Trial& trial, uint64_t granul
 }
 
 void elaborate(Context& context, const Trial& trial, Failure& failure) {
+  if (trial.experiment.kind == Kind::many_calls) return;
   failure.picture = correlation_picture(pairing_for(context, trial), trial.seed);
   if (!context.info().has_offset || trial.experiment.kind == Kind::later ||
       is_with_neighbour(trial))
@@ -86,35 +89,40 @@ void elaborate(Context& context, const Trial& trial, Failure& failure) {
 std::vector<Trial> plan(Context& context) {
   TrialPlanner planner(context);
   std::vector<Trial> trials;
-  for (const Observed& observed : context.info().observed) {
+  for (const int output : planner.random_outputs()) {
     const auto add = [&](int64_t n, Experiment experiment = {}) -> Trial& {
-      trials.push_back(planner.plain(n, observed.output));
+      trials.push_back(planner.plain(n, output));
       trials.back().experiment = experiment;
       return trials.back();
     };
-    for (const int64_t n : planner.dependence_sizes(observed.output)) add(n);
-    const int64_t base = planner.informative_size(observed.output);
-    for (const int64_t n : {int64_t{5}, base / 4 + 2, base, 8 * base + 1}) {
+    for (const int64_t n : planner.dependence_sizes(output)) add(n);
+    const int64_t base = planner.informative_size(output);
+    const auto times = [&](int64_t factor) { return planner.times_informative(factor, output); };
+    for (const int64_t n : {int64_t{5}, base / 4 + 2, base, times(8) + 1}) {
       add(n).earlier = {3};
       add(n, {Kind::later, 2});
       add(n, {Kind::later, 4});
-      for (const int64_t next : {int64_t{64}, 3 * n + 1, 16 * base}) {
+      for (const int64_t next : {int64_t{64}, std::min(3 * n, std::max(n, times(32))) + 1, times(16)}) {
         add(n, {Kind::next_of, static_cast<uint64_t>(next)});
       }
     }
     if (context.subject().neighbour() != nullptr) {
-      for (const int64_t n : Sizes{8, base, base + 3, 16 * base} + planner.large_sizes(12)) {
+      for (const int64_t n : Sizes{8, base, base + 3, times(16)} + planner.large_sizes(12)) {
         add(n, {Kind::before_neighbour});
         add(n, {Kind::after_neighbour});
       }
     }
+    add(std::max<int64_t>(base / 4, 1), {Kind::many_calls});
     for (const int64_t n : planner.large_sizes(12)) {
       add(n, {Kind::next_of, static_cast<uint64_t>(n / 5)});
       add(n / 5, {Kind::next_of, static_cast<uint64_t>(n)});
     }
   }
   drop_repeats(trials);
-  std::ranges::stable_sort(trials, {}, &Trial::size);
+  // A fault that two calls show is plainer to read from those.
+  std::ranges::stable_sort(trials, {}, [](const Trial& trial) {
+    return std::pair(trial.experiment.kind == Kind::many_calls, trial.size());
+  });
   return trials;
 }
 
@@ -125,11 +133,14 @@ Contract disjoint_contract() {
       .name = "disjoint",
       .holds_when = "later calls reuse no random numbers of earlier ones",
       .scope = Scope::sampled_backend,
-      .experiments = {Kind::later, Kind::next_of, Kind::before_neighbour, Kind::after_neighbour},
+      .experiments = {Kind::later, Kind::next_of, Kind::before_neighbour, Kind::after_neighbour, Kind::many_calls},
+      .needs = {{Kind::usual}, {Kind::later}},
       .require = require_random,
       .plan = plan,
       .check = check,
       .elaborate = elaborate,
+      .draws_pictures = true,
+      .must_be_decided = true,
       .weight = 12};
 }
 

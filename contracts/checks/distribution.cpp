@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <cmath>
 
 #include "contracts/calling/observer.hpp"
 #include "contracts/checks/requirements.hpp"
 #include "contracts/laws/registry.hpp"
 #include "contracts/planning/trial_planner.hpp"
+#include "contracts/statistics/repeats.hpp"
 #include "contracts/statistics/tally.hpp"
 
 namespace rngcheck::contracts {
@@ -19,15 +21,67 @@ Array residues_of(Array integers) {
   return integers;
 }
 
+std::string cause_of(const Tally::Verdict& verdict, const Expectation& law, DType dtype) {
+  const Misfit& misfit = verdict.misfit;
+  if (!verdict.is_of_all) return "the code for one lane of a vector, or for the tail, differs";
+  if (law.varies_by_position()) return "the weights are summed, scaled or searched wrongly";
+  if (law.cells(dtype).count() == 2)
+    return "the threshold is off: it has too few bits, or the wrong probability or comparison";
+  if (misfit.moment == "mean") return "a shift or a bound is off, or values are rounded one way";
+  if (misfit.moment == "variance") return "the scale is off, or the tails are cut";
+  if (!is_float(dtype)) return "modulo bias, a wrong bound, or too few random bits";
+  return "a wrong constant or transform, or too few random bits";
+}
+
+Failure failure_of(const Tally& tally, Tally::Verdict verdict, const Expectation& law, DType dtype) {
+  const Misfit& misfit = verdict.misfit;
+  Failure failure{
+      .seen = cat(misfit.text, " (p <= ", rounded(std::max(misfit.p_value, 1e-300), 1), ')'),
+      .cause = cause_of(verdict, law, dtype),
+      .picture = std::move(verdict.picture),
+      .counts = verdict.table,
+      .miscount = misfit.miscount};
+  if (!law.varies_by_position()) return failure;
+  ClassCounts classes = tally.by_class();
+  failure.counts = classes.table;
+  failure.miscount = classes.worst;
+  if (classes.picture) failure.picture = std::move(classes.picture);
+  if (classes.tail_is_worst) {
+    failure.cause =
+        "the tail of unlikely classes does not get its share: small weights vanish in a running "
+        "sum or a narrow dtype, or the uniform has too few bits";
+  }
+  return failure;
+}
+
+/// Integers from a wide range should hardly ever come twice.
+std::optional<Failure> check_distinct(Context& context, const Trial& trial, const Expectation& law) {
+  Observer observer(context.target, trial, Observer::Purpose::fit);
+  const Array& output = observer.draw(trial.seed);
+  Words words;
+  append_words(output, words);
+  std::ranges::sort(words);
+  const int64_t size = output.size();
+  const int64_t repeats = std::ssize(std::ranges::unique(words));
+  // Each value has fewer than `size` earlier ones to repeat.
+  const double chance = static_cast<double>(size) * law.likeliest_chance(output.dtype());
+  if (binomial_tail(repeats, size, chance) > context.alpha) return std::nullopt;
+  return Failure{cat(repeats, " of ", size, " values repeat an earlier one, where chance gives at most ",
+                     count_text(chance * static_cast<double>(size) / 2)),
+                 "the integer is made from too few random bits"};
+}
+
 std::optional<Failure> check(Context& context, const Trial& trial) {
-  constexpr int64_t kLeastValues = 200;
+  constexpr double kLeastValues = 200;
+  constexpr double kLeastRareValues = 30;
   Expected expectation = context.subject().expectation(trial);
-  if (!expectation) throw NotCovered("no distribution is expected under that setting");
+  if (!expectation) throw DoesNotApply("no distribution is expected under that setting");
+  if (trial.experiment.kind == Kind::distinct) return check_distinct(context, trial, *expectation);
   const bool by_residue = trial.experiment.kind == Kind::residue_calls;
   if (by_residue) expectation = make_law("randint", {{"low", 0}, {"high", kResidues}});
   Observer observer(context.target, trial, Observer::Purpose::fit);
   const DType dtype = observer.rig.output_buffers()[trial.output]->tensor().dtype;
-  if (by_residue && is_float(dtype)) throw NotCovered("floats do not hold every large integer");
+  if (by_residue && is_float(dtype)) throw DoesNotApply("floats do not hold every large integer");
   Tally tally(expectation, dtype, trial.experiment.kind == Kind::ranked_calls, trial.seed);
   // A seed for each call, so that an overlap between calls is for `disjoint` alone to find.
   std::mt19937_64 seeds(trial.seed);
@@ -35,75 +89,136 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
     const Array& output = observer.draw(seeds());
     by_residue ? tally.add(residues_of(output)) : tally.add(output);
   }
-  if (tally.total() < kLeastValues) throw NotCovered("there are too few values to judge");
-  auto [misfit, picture] = tally.judge();
-  if (misfit.p_value > context.alpha) return std::nullopt;
-  return Failure{
-      .seen = cat(by_residue ? cat("with values taken modulo ", kResidues, ": ") : "", misfit.text,
-                  " (p <= ", rounded(std::max(misfit.p_value, 1e-300), 1), ')'),
-      .cause =
-          by_residue
-              ? "the integer is made from a float, or from too few random bits"
-              : "a wrong constant, threshold or transform, modulo bias, or too few random bits",
-      .picture = std::move(picture)};
+  const auto total = static_cast<double>(tally.total());
+  if (total < kLeastValues) throw TooLittleData("there are too few values to judge");
+  Tally::Verdict verdict = tally.judge();
+  if (verdict.misfit.p_value > context.alpha) {
+    const double rarity = expectation->rarity(dtype).expected;
+    if (rarity > 0 && rarity * total < kLeastRareValues)
+      throw TooLittleData("too few of its rare values are expected to judge");
+    return std::nullopt;
+  }
+  Failure failure = failure_of(tally, std::move(verdict), *expectation, dtype);
+  if (by_residue) {
+    failure.seen = cat("with values taken modulo ", kResidues, ": ", failure.seen);
+    failure.cause = "the integer is made from a float, or from too few random bits";
+  }
+  return failure;
 }
 
-void plan_output(Context& context, TrialPlanner& planner, int output, std::vector<Trial>& trials) {
-  const Expected expectation = context.subject().expectation(planner.plain(1, output));
-  if (!expectation) return;
-  const bool has_rows = expectation->varies_by_position();
-  const auto add = [&](int64_t n, int64_t volume, int64_t most_calls, size_t setting = 0) {
-    Trial trial = planner.plain(n, output);
-    trial.setting = context.info().settings[setting];
-    trial.offset = trials.size() % 2 == 0 ? 0 : planner.reachable(1024);
+class OutputPlan {
+ public:
+  OutputPlan(Context& context, TrialPlanner& planner, int output, std::vector<Trial>& trials)
+      : context_(context), planner_(planner), output_(output), trials_(trials) {}
+
+  void make() {
+    const Expected law = context_.subject().expectation(planner_.describable(256, output_));
+    if (!law) return;
+    has_rows_ = law->varies_by_position();
+    const int64_t base = planner_.informative_size(output_);
+    const size_t settings = context_.info().settings.size();
+    add_wide_integers(base);
+    if (context_.effort == Effort::quick) {
+      add(7, 1 << 11, 256);
+      for (size_t setting = 0; setting < settings; ++setting)
+        add(planner_.times_informative(8, output_) + 4, 1 << 15, 16, setting);
+      if (const int64_t volume = volume_for_rare(24); volume > 1 << 15)
+        add(planner_.times_informative(8, output_), volume, 256);
+      return;
+    }
+    // Many short calls, to judge the elements that only a tail path makes.
+    for (int64_t n = 9; n <= 16; ++n) add(n, 1 << 20, 600);
+    for (size_t setting = 0; setting < settings; ++setting) add(base + 3, 1 << 20, 256, setting);
+    add_bulk();
+    for (const int64_t n : planner_.large_sizes(4)) add(n, n, 1);
+  }
+
+ private:
+  void add(int64_t n, int64_t volume, int64_t most_calls, size_t setting = 0) {
+    Trial trial = planner_.plain(n, output_);
+    trial.setting = context_.info().settings[setting];
+    trial.offset = trials_.size() % 2 == 0 ? 0 : planner_.reachable(1024);
     const int64_t calls =
         std::clamp<int64_t>(volume / std::max<int64_t>(trial.size(), 1), 1, most_calls);
     trial.experiment = {Kind::calls, static_cast<uint64_t>(calls)};
-    trials.push_back(trial);
-    if (!has_rows) return;
+    trials_.push_back(trial);
+    if (!has_rows_) return;
     trial.experiment.kind = Kind::ranked_calls;
-    trials.push_back(trial);
-  };
-  const int64_t base = planner.informative_size(output);
-  for (const Setting& setting : context.info().settings) {
-    Trial trial = planner.plain(base, output);
-    trial.setting = setting;
-    trial.experiment = {Kind::residue_calls, 8};
-    const Expected law = context.subject().expectation(trial);
-    if (law && law->is_wide_range_of_integers()) trials.push_back(trial);
+    trials_.push_back(trial);
   }
-  if (context.effort == Effort::quick) {
-    add(7, 1 << 11, 256);
-    for (size_t setting = 0; setting < context.info().settings.size(); ++setting)
-      add(8 * base + 4, 1 << 15, 16, setting);
-    return;
+
+  void add_wide_integers(int64_t base) {
+    for (const Setting& setting : context_.info().settings) {
+      Trial trial = planner_.plain(base, output_);
+      trial.setting = setting;
+      trial.experiment = {Kind::residue_calls, 8};
+      const Expected law = context_.subject().expectation(trial);
+      if (!law || !law->is_wide_range_of_integers()) continue;
+      trials_.push_back(trial);
+      trial.shape = context_.info().shapes.near(context_.effort == Effort::quick ? 1 << 14 : 1 << 20);
+      trial.experiment = {Kind::distinct};
+      trials_.push_back(trial);
+    }
   }
-  // Many short calls, to judge the elements that only a tail path makes.
-  for (int64_t n = 9; n <= 16; ++n) add(n, 1 << 20, 600);
-  for (size_t setting = 0; setting < context.info().settings.size(); ++setting)
-    add(base + 3, 1 << 20, 256, setting);
-  // Enough to see a probability that is off by 0.002 at z = 16.
-  const int64_t volume = int64_t{1} << (24 + (context.effort == Effort::thorough ? 4 : 0) +
-                                        std::min(context.round, 6));
-  add(16 * base, has_rows ? 4 * volume : volume, volume >> 13);
-  for (const int64_t n : planner.large_sizes(4)) add(n, n, 1);
+
+  /// For some hundreds of a law's rare values, but at most 2^bits.
+  int64_t volume_for_rare(int bits) {
+    const double rarity = planner_.rarity(output_).value_or(Rarity{}).expected;
+    return rarity > 0 ? std::llround(std::min(512 / rarity, std::ldexp(1, bits))) : 0;
+  }
+
+  void add_bulk() {
+    const int doublings = (context_.effort == Effort::thorough ? 4 : 0) + std::min(context_.round, 6);
+    if (!planner_.vocabulary(output_).empty()) {
+      // Millions of rows if they come cheap, and otherwise as many as a few seconds give.
+      const Trial trial = planner_.describable(1 << 22, output_);
+      const int64_t rows = element_count(context_.subject().signature(trial).outputs[output_].shape);
+      const int64_t least = std::min((int64_t{1} << 26) / trial.size(), (1 << 15) / rows);
+      const int64_t calls = std::max(planner_.affordable_calls(trial, 1 << 22, 2), least) << doublings;
+      return add(1 << 22, calls * trial.size(), calls);
+    }
+    // Enough to see a probability that is off by 0.002 at z = 16.
+    const int64_t volume = std::max(int64_t{1} << 24, volume_for_rare(28)) << doublings;
+    add(planner_.times_informative(16, output_), has_rows_ ? 4 * volume : volume, volume >> 13);
+  }
+
+  Context& context_;
+  TrialPlanner& planner_;
+  int output_;
+  std::vector<Trial>& trials_;
+  bool has_rows_ = false;
+};
+
+bool is_observed(const Context& context, int output) {
+  return std::ranges::count(context.info().observed, output, &Observed::output) > 0;
 }
 
 std::vector<Trial> plan(Context& context) {
   TrialPlanner planner(context);
   std::vector<Trial> trials;
   for (const Observed& observed : context.info().observed)
-    plan_output(context, planner, observed.output, trials);
+    OutputPlan(context, planner, observed.output, trials).make();
   drop_repeats(trials);
   return trials;
 }
 
 void require(Context& context) {
   require_random(context);
-  for (const Observed& observed : context.info().observed) {
-    if (context.subject().expectation(TrialPlanner(context).plain(1, observed.output))) return;
+  Trial trial = TrialPlanner(context).describable(256);
+  bool has_law = false;
+  std::vector<int> unobserved;
+  for (const int64_t count = std::ssize(context.subject().signature(trial).outputs);
+       trial.output < count; ++trial.output) {
+    if (!context.subject().expectation(trial)) continue;
+    has_law |= is_observed(context, trial.output);
+    if (!is_observed(context, trial.output)) unobserved.push_back(trial.output);
   }
-  throw NotCovered(cat("no distribution is expected of it (", context.spelling.of("expect"), ')'));
+  const std::string left_out =
+      cat("not the law of output ", join(unobserved), ", which is not observed");
+  if (has_law && !unobserved.empty()) context.notes.insert(left_out);
+  if (has_law) return;
+  if (!unobserved.empty()) throw NotCovered(cat("it checks no fit: ", left_out));
+  throw DoesNotApply(cat("no distribution is expected of it (", context.spelling.of("expect"), ')'));
 }
 
 }  // namespace
@@ -112,10 +227,12 @@ Contract distribution_contract() {
   return {.name = "distribution",
           .holds_when = "values fit the declared distribution, overall and lane by lane",
           .scope = Scope::sampled_backend,
-          .experiments = {Kind::calls, Kind::ranked_calls, Kind::residue_calls},
+          .experiments = {Kind::calls, Kind::ranked_calls, Kind::residue_calls, Kind::distinct},
+          .needs = {{Kind::calls}, {Kind::ranked_calls}},
           .require = require,
           .plan = plan,
           .check = check,
+          .draws_pictures = true,
           .weight = 3};
 }
 

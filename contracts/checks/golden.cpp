@@ -75,7 +75,7 @@ std::optional<Failure> compare(Context& context, const GoldenCase& pinned, const
 
 std::optional<Failure> find_change(Context& context, const Trial& trial,
                                    const std::vector<const GoldenCase*>& cases) {
-  if (!context.info().shapes.allows(trial.shape)) {
+  if (!context.info().widest_shapes().allows(trial.shape)) {
     return Failure{"the store has this case, but the subject no longer takes its shape"};
   }
   Outcome outcome;
@@ -110,14 +110,16 @@ std::vector<Trial> plan(Context& context) {
     for (Trial& trial : missing_trials(context.target, *context.store))
       trials.push_back(std::move(trial));
   }
-  if (trials.empty()) throw NotCovered("nothing was recorded for it");
+  if (trials.empty() && context.store->is_complete())
+    throw NotCovered("the store has no case of it, and it declines every size that was tried");
+  if (trials.empty()) throw DoesNotApply("nothing was recorded for it");
   std::ranges::stable_sort(trials, {}, &Trial::size);
   return trials;
 }
 
 void require(Context& context) {
   if (context.store == nullptr)
-    throw NotCovered(cat("no golden store was given (", context.spelling.of("store"), ')'));
+    throw DoesNotApply(cat("no golden store was given (", context.spelling.of("store"), ')'));
   // Its cases are kept by GPU, so without one even a twin has none to be held to.
   if (context.info().bound_to_gpu) cuda::require_device(0);
 }

@@ -74,7 +74,7 @@ std::vector<Trial> plan(Context& context) {
 }
 
 void require(Context& context) {
-  if (!context.info().capturable) throw NotCovered("its state is kept on the host");
+  if (!context.info().capturable) throw DoesNotApply("its state is kept on the host");
 }
 
 }  // namespace

@@ -1,10 +1,17 @@
 #include "contracts/checks/requirements.hpp"
+#include "contracts/planning/taken_sizes.hpp"
 #include "contracts/planning/trial_planner.hpp"
 
 namespace rngcheck::contracts {
 namespace {
 
 using Kind = Experiment::Kind;
+
+constexpr const char* kAlignment = "alignment";
+constexpr const char* kStrides = "strides";
+constexpr const char* kLaunch = "launch shape";
+constexpr const char* kInPlace = "in place";
+constexpr const char* kSplitting = "splitting";
 
 /// The trial without whatever its output is promised not to depend on.
 Trial plainest(const SubjectInfo& info, Trial trial) {
@@ -23,6 +30,14 @@ std::optional<Failure> check_placement(Context& context, const Trial& trial) {
   if (plain == trial) throw NotCovered("the trial is already plain");
   const auto difference = first_difference(evaluate(context.target, plain).outputs,
                                            evaluate(context.target, trial).outputs);
+  const Placement& tried = trial.placement;
+  const auto note = [&](bool differs, const char* what) {
+    if (differs) context.notes.insert(what);
+  };
+  note(tried.lead != plain.placement.lead, kAlignment);
+  note(tried.step != plain.placement.step || tried.pad != plain.placement.pad, kStrides);
+  note(trial.workers != plain.workers, kLaunch);
+  note(tried.in_place != plain.placement.in_place, kInPlace);
   if (!difference) return std::nullopt;
   require_repeatable(context, trial);
   return failure_from(*difference, "against a plain call, aligned and without gaps",
@@ -38,7 +53,10 @@ std::optional<Failure> check_split(Context& context, Trial whole) {
   Trial head = whole;
   Trial tail = whole;
   head.shape.front() = 0;
-  for (int64_t cut = rows / 2; cut < rows && head.shape.front() == 0; ++cut) {
+  int64_t middle = rows / 2;
+  if (!takes(context.target, whole.shape)) throw Declined("it does not support that size");
+  if (whole.shape.size() == 1 && middle > 0) middle = nearest_taken_size(context.target, middle);
+  for (int64_t cut = middle; cut < rows && head.shape.front() == 0; ++cut) {
     head.shape.front() = cut;
     tail.shape.front() = rows - cut;
     const Shapes& shapes = context.info().shapes;
@@ -63,6 +81,7 @@ std::optional<Failure> check_split(Context& context, Trial whole) {
     // An output that does not span the first axis cannot be joined.
     if (bytes.size() == joined[i].bytes.size()) joined[i].bytes = std::move(bytes);
   }
+  context.notes.insert(kSplitting);
   const auto difference = first_difference(expected.outputs, joined);
   if (!difference) return std::nullopt;
   require_repeatable(context, whole);
@@ -95,24 +114,43 @@ std::vector<Trial> plan(Context& context) {
       if (plainest(info, trial) != trial) trials.push_back(trial);
     }
   }
+  // The sweep may have no size that is long enough to split.
+  if (promises.split_multiple > 0 && promises.split_multiple <= 1 << 22) {
+    trials.push_back(planner.plain(std::max<int64_t>(4096 / promises.split_multiple, 2) * 2 * promises.split_multiple));
+    trials.back().experiment.kind = Kind::split;
+  }
   drop_repeats(trials);
-  const auto note = [&](bool promised, const char* what) {
-    if (promised) context.notes.insert(what);
-  };
-  note(promises.alignment, "alignment");
-  note(promises.strides, "strides");
-  note(promises.launch, "launch shape");
-  note(promises.in_place, "in place");
-  note(promises.split_multiple > 0, "splitting");
   return trials;
 }
 
+/// Those that trials can check.
+std::vector<std::string> promised(const Invariances& promises) {
+  std::vector<std::string> names;
+  if (promises.alignment) names.emplace_back(kAlignment);
+  if (promises.strides) names.emplace_back(kStrides);
+  if (promises.launch) names.emplace_back(kLaunch);
+  if (promises.in_place) names.emplace_back(kInPlace);
+  if (promises.split_multiple > 0) names.emplace_back(kSplitting);
+  return names;
+}
+
+std::string unchecked_text(const SubjectInfo& info) {
+  return cat("not checked: ", join(info.unchecked_promises));
+}
+
 void require(Context& context) {
-  const Invariances& promises = context.info().promises;
-  if (!promises.alignment && !promises.strides && !promises.launch && !promises.in_place &&
-      promises.split_multiple == 0) {
-    throw NotCovered("it promises no invariance");
-  }
+  const SubjectInfo& info = context.info();
+  if (!promised(info.promises).empty()) return;
+  if (info.unchecked_promises.empty()) throw DoesNotApply("it promises no invariance");
+  throw NotCovered(unchecked_text(info));
+}
+
+void conclude(Context& context) {
+  const SubjectInfo& info = context.info();
+  if (!info.unchecked_promises.empty()) context.notes.insert(unchecked_text(info));
+  std::vector<std::string> left = promised(info.promises);
+  std::erase_if(left, [&](const std::string& name) { return context.notes.contains(name); });
+  if (!left.empty()) throw NotCovered(cat("no trial could check its promise of ", join(left)));
 }
 
 }  // namespace
@@ -126,6 +164,7 @@ Contract invariance_contract() {
           .require = require,
           .plan = plan,
           .check = check,
+          .conclude = conclude,
           .weight = 2};
 }
 

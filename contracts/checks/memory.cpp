@@ -2,13 +2,11 @@
 #include <array>
 
 #include "contracts/checks/requirements.hpp"
+#include "contracts/checks/unwritten.hpp"
 #include "contracts/planning/trial_planner.hpp"
 
 namespace rngcheck::contracts {
 namespace {
-
-/// They differ in every bit, so no value can be mistaken for both.
-constexpr std::array<uint8_t, 2> kPoisons = {0xA5, 0x5A};
 
 std::optional<Failure> check_surroundings(const GuardedBuffer& buffer, const Operand& operand,
                                           uint8_t poison) {
@@ -39,28 +37,11 @@ std::optional<Failure> check_nothing_else_is_written(Rig& rig, const Signature& 
   return std::nullopt;
 }
 
-std::optional<Failure> find_unwritten(const Array& first, const Array& second) {
-  if (first.bytes == second.bytes) return std::nullopt;
-  const DType dtype = first.dtype();
-  std::optional<int64_t> index;
-  int64_t count = 0;
-  for (int64_t i = first.size() - 1; i >= 0; --i) {
-    if (first.bits(i) != repeated(kPoisons[0], dtype) ||
-        second.bits(i) != repeated(kPoisons[1], dtype))
-      continue;
-    index = i;
-    ++count;
-  }
-  if (!index) return std::nullopt;
-  return Failure{
-      cat(count, " of ", first.size(), " elements are never written: ", first.element_name(*index),
-          " stays ", describe(dtype, first.bits(*index)), ", and under another poison ",
-          describe(dtype, second.bits(*index))),
-      "a loop over whole vectors or blocks with no tail, or a capped grid with no stride loop",
-      index};
-}
-
 std::optional<Failure> check(Context& context, const Trial& trial) {
+  if (context.info().allocates_outputs) {
+    if (auto failure = find_stale_memory(context.target, trial)) return failure;
+    throw DoesNotApply("it allocates its own outputs, so they cannot be poisoned or guarded");
+  }
   const Signature signature = context.subject().signature(trial);
   Rig rig(context.target, trial);
   std::array<std::vector<Array>, 2> outputs;
@@ -86,7 +67,7 @@ std::vector<Trial> plan(Context& context) {
   TrialPlanner planner(context);
   const bool is_tuned = context.target.backend != Backend::reference;
   std::vector<Trial> trials = planner.varied(
-      planner.small_sizes() + (is_tuned ? Sizes{(1 << 17) + 3} : Sizes{}) + planner.large_sizes(2));
+      planner.small_sizes() + (is_tuned ? Sizes{(1 << 17) + 3} : Sizes{}) + planner.large_sizes(context.info().allocates_outputs ? 12 : 2));
   for (size_t i = 0, count = trials.size(); i < count; ++i) {
     Trial placed = trials[i];
     planner.place(placed, context.info().accepts);
@@ -96,19 +77,12 @@ std::vector<Trial> plan(Context& context) {
   return trials;
 }
 
-void require(Context& context) {
-  if (context.info().allocates_outputs) {
-    throw NotCovered("it allocates its own outputs, so they cannot be poisoned or guarded");
-  }
-}
-
 }  // namespace
 
 Contract memory_contract() {
   return {.name = "memory",
           .holds_when = "every output element is written, nothing else is, inputs are unchanged",
           .scope = Scope::every_backend,
-          .require = require,
           .plan = plan,
           .check = check,
           .weight = 2};

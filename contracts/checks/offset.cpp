@@ -8,6 +8,8 @@ namespace {
 using Kind = Experiment::Kind;
 
 std::optional<Failure> check_advance(Context& context, const Trial& trial) {
+  if (context.info().state_is_ours)
+    context.notes.insert("the offset is ours, moved on by what it reserves");
   Rig rig(context.target, trial);
   const auto state = rig.start();
   const uint64_t before = state->offset();
@@ -54,7 +56,10 @@ std::optional<Failure> check_moves_on(Context& context, const Trial& trial) {
     // Two calls that differ settle it, so that counts as a loss.
     return own_seed == 0 ? -1 : 1 - other_seed;
   });
-  if (!varies) throw NotCovered("its output is the same under every state");
+  if (!varies) {
+    TrialPlanner(context).random_outputs();  // It does not apply to a constant law.
+    throw TooLittleData("its output is the same under every state");
+  }
   if (test.p_value > context.alpha) return std::nullopt;
   const Array& output = rig.output(0);
   const bool stands_still = context.info().has_offset && context.subject().advance(trial) == 0;
@@ -69,8 +74,9 @@ std::vector<Trial> plan(Context& context) {
   TrialPlanner planner(context);
   std::vector<Trial> trials;
   if (context.info().has_offset) trials = planner.varied(planner.small_sizes());
-  const int64_t base = planner.informative_size(context.info().observed.front().output);
-  for (const int64_t n : {base, base + 3, 16 * base}) {
+  const int output = context.info().observed.front().output;
+  const int64_t base = planner.informative_size(output);
+  for (const int64_t n : {base, base + 3, planner.times_informative(16, output)}) {
     trials.push_back(planner.plain(n));
     trials.back().experiment.kind = Kind::moves_on;
   }
@@ -89,6 +95,7 @@ Contract offset_contract() {
           .holds_when = "a call advances the state as it declares, and its output depends on that",
           .scope = Scope::every_backend,
           .experiments = {Kind::moves_on},
+          .needs = {{Kind::moves_on}},
           .require = require_random,
           .plan = plan,
           .check = check};

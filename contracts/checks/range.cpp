@@ -3,6 +3,8 @@
 #include <numeric>
 
 #include "contracts/checks/requirements.hpp"
+#include "contracts/planning/extreme_seeds.hpp"
+#include "contracts/planning/taken_sizes.hpp"
 #include "contracts/planning/trial_planner.hpp"
 #include "contracts/statistics/support.hpp"
 #include "contracts/support/mix.hpp"
@@ -15,6 +17,15 @@ using Kind = Experiment::Kind;
 bool is_checkable(const Expectation& expectation, const Rig& rig) {
   return !expectation.scales_its_input() || rig.inputs().empty() ||
          !first_not_between(rig.inputs().front(), 1, 1, "1");
+}
+
+constexpr const char* kNotFinite =
+    "a uniform of exactly 0 or 1 reaches a logarithm, a division or an inverse CDF";
+
+std::string cause_of(const Outlier& outlier, const Array& output) {
+  if (!std::isfinite(output.value(outlier.index))) return kNotFinite;
+  return outlier.cause.empty() ? "a bound or a scale is off, or another law is expected than it has"
+                               : outlier.cause;
 }
 
 using Indices = std::vector<int64_t>;
@@ -46,45 +57,99 @@ std::optional<Outlier> first_drawn_not_finite(Context& context, const Trial& tri
   return first_not_finite(rest);
 }
 
+/// The chance of a false alarm that each value may take.
+double chance_for_each(const Context& context, const Rig& rig, uint64_t calls) {
+  double values = 1;
+  for (const auto& buffer : rig.output_buffers())
+    values += static_cast<double>(buffer->tensor().size()) * static_cast<double>(calls);
+  // Such a seed was picked from 2^32 for its word.
+  const bool is_picked = std::ranges::count(kExtremeSeeds, rig.trial().seed, &ExtremeSeed::seed) > 0;
+  return context.alpha / values * (is_picked ? 0x1p-32 : 1);
+}
+
 std::optional<Failure> check(Context& context, const Trial& trial) {
   Rig rig(context.target, trial);
   std::vector<Expected> expectations;
   for (Trial each = trial; expectations.size() < rig.output_buffers().size();) {
     each.output = static_cast<int>(expectations.size());
     auto& expectation = expectations.emplace_back(context.subject().expectation(each));
-    if (expectation && !is_checkable(*expectation, rig)) expectation.reset();
+    if (expectation && !is_checkable(*expectation, rig)) {
+      context.notes.insert(cat("not against the support of ", expectation->name,
+                               ", which needs an input of ones"));
+      expectation.reset();
+    }
     if (expectation) context.notes.insert("against the expected support");
   }
 
   std::vector<std::optional<Indices>> excused(expectations.size());
   const auto state = rig.start();
   const uint64_t calls = calls_worth(rig, trial.experiment.amount);
+  const double chance = chance_for_each(context, rig, calls);
   for (uint64_t call = 0; call < calls; ++call) {
     rig.run(*state);
     for (size_t i = 0; i < expectations.size(); ++i) {
       const Array& output = rig.output(i);
       const auto outlier = expectations[i]
-                               ? expectations[i]->first_outside(output)
+                               ? expectations[i]->first_unlikely(output, chance)
                                : first_drawn_not_finite(context, trial, i, output, excused[i]);
       if (!outlier) continue;
-      return Failure{
-          cat(call == 0 ? "" : cat("in call ", call + 1, " of a row, "),
-              output.element_name(outlier->index), " is ",
-              describe(output.dtype(), output.bits(outlier->index)), ", but must be ",
-              outlier->allowed),
-          "the largest word rounds up to an excluded end, a word of 0 reaches a logarithm, "
-          "or a bound or scale is off",
-          outlier->index};
+      return Failure{.seen = cat(call == 0 ? "" : cat("in call ", call + 1, " of a row, "),
+                                 output.element_name(outlier->index), " is ",
+                                 describe(output.dtype(), output.bits(outlier->index)),
+                                 ", but must be ", outlier->allowed),
+                     .cause = cause_of(*outlier, output),
+                     .index = outlier->index};
     }
   }
   return std::nullopt;
+}
+
+/// What shows under seed after seed is no matter of an extreme word.
+void elaborate(Context& context, const Trial& trial, Failure& failure) {
+  constexpr int kSeeds = 8;
+  if (failure.cause != kNotFinite) return;
+  Trial other = resized(context.subject(), trial, std::clamp<int64_t>(trial.size(), 256, 1 << 16));
+  other.shape = nearest_taken_shape(context.target, other.shape);
+  other.experiment = {};
+  for (int round = 0; round < kSeeds; ++round) {
+    other.seed = mix(other.seed);
+    const std::optional<Failure> again = check(context, other);
+    if (!again || again->cause != kNotFinite) return;
+  }
+  failure.cause =
+      "every call has such values: a parameter or an input is NaN or not set, or the arithmetic "
+      "overflows or divides by zero";
+}
+
+/// Calls in a row, for the faults that take one word in billions under any engine.
+void plan_volume(Context& context, TrialPlanner& planner, std::vector<Trial>& trials) {
+  // A word rounds up to 1 once in 2^25, so 2^28 values miss it once in 3000 audits.
+  const int64_t scale = context.effort == Effort::thorough ? 16 : 1;
+  int64_t batches = 32 * scale;
+  const Trial usual = planner.plain(1 << 20, context.info().observed.front().output);
+  const int64_t size = std::max<int64_t>(usual.size(), 1);
+  int64_t calls = std::clamp<int64_t>((int64_t{1} << 23) / size, 1, 256);
+  if (const std::vector<double> classes = planner.vocabulary(usual.output); !classes.empty()) {
+    // The noise of a masked class may be infinite once in 2^32, and each row has many.
+    const double seconds = std::ranges::count(classes, 0.0) > 0 ? 45 : 5;
+    const int64_t all = std::min(planner.affordable_calls(usual, int64_t{1} << 23, seconds),
+                                 (int64_t{1} << 35) / size);
+    batches = std::clamp<int64_t>(all / 64, 1, 128);
+    calls = all / batches;
+    batches *= scale;
+  }
+  for (int64_t batch = 0; batch < batches; ++batch) {
+    trials.push_back(planner.plain(1 << 20));
+    trials.back().experiment = {Kind::calls, static_cast<uint64_t>(calls)};
+  }
 }
 
 std::vector<Trial> plan(Context& context) {
   TrialPlanner planner(context);
   std::vector<Trial> trials = planner.varied(planner.small_sizes() + planner.large_sizes(6));
   for (Trial& trial : trials) trial.inputs = Inputs::ones;
-  const int64_t base = planner.informative_size(context.info().observed.front().output);
+  const int output = context.info().observed.front().output;
+  const int64_t base = std::min<int64_t>(planner.informative_size(output), 1 << 17);
   const bool quick = context.effort == Effort::quick;
   for (const Setting& setting : context.info().settings) {
     // One element takes a kernel's tail path, and many its vector path.
@@ -95,27 +160,18 @@ std::vector<Trial> plan(Context& context) {
                       .setting = setting});
   }
   std::ranges::stable_sort(trials, {}, &Trial::size);
-
-  if (quick) return trials;
-  // A word rounds up to 1 once in 2^25, so 2^28 values miss it once in 3000 audits.
-  const int batches = context.effort == Effort::thorough ? 512 : 32;
-  for (int batch = 0; batch < batches; ++batch) {
-    Trial trial = planner.plain(1 << 20);
-    const int64_t calls = (int64_t{1} << 23) / std::max<int64_t>(trial.size(), 1);
-    trial.experiment = {Kind::calls, static_cast<uint64_t>(std::clamp<int64_t>(calls, 1, 256))};
-    trials.push_back(trial);
-  }
+  if (!quick) plan_volume(context, planner, trials);
   return trials;
 }
 
 void require(Context& context) {
   require_random(context);
-  Trial trial = TrialPlanner(context).plain(1);
+  Trial trial = TrialPlanner(context).describable(256);
   for (const Operand& output : context.subject().signature(trial).outputs) {
     if (is_float(output.dtype) || context.subject().expectation(trial)) return;
     ++trial.output;
   }
-  throw NotCovered("its outputs are integers, and no distribution is expected of them");
+  throw DoesNotApply("its outputs are integers, and no distribution is expected of them");
 }
 
 }  // namespace
@@ -125,9 +181,11 @@ Contract range_contract() {
           .holds_when = "values stay finite and in the support, also on the most extreme words",
           .scope = Scope::sampled_backend,
           .experiments = {Kind::calls},
+          .needs = {{Kind::usual}, {Kind::calls, 0.5}},
           .require = require,
           .plan = plan,
           .check = check,
+          .elaborate = elaborate,
           .weight = 5};
 }
 

@@ -5,7 +5,7 @@
 namespace rngcheck::contracts {
 
 void require_random(Context& context) {
-  if (!context.info().is_random) throw NotCovered("it draws no random numbers");
+  if (!context.info().is_random) throw DoesNotApply("it draws no random numbers");
 }
 
 void require_repeatable(Context& context, const Trial& trial) {

@@ -21,6 +21,9 @@ Bytes through_a_file(const Bytes& bytes) {
 }
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
+  if (context.info().state_is_ours) {
+    context.notes.insert("the state is ours, a seed and an offset: no save or restore of yours ran");
+  }
   Rig rig(context.target, trial);
   const auto state = rig.start();
   const Bytes saved = state->save();
@@ -49,7 +52,7 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
         continue;
       // That back end's own result is the measure, so that only `agreement` reports their
       // differences.
-      const Target there{context.subject(), other};
+      const Target there = context.target.beside(context.subject(), other);
       const auto difference =
           first_difference(evaluate(there, trial).outputs, evaluate(there, trial, saved).outputs,
                            context.subject().tolerance(trial.setting));
@@ -74,7 +77,7 @@ std::vector<Trial> plan(Context& context) {
 
 void require(Context& context) {
   require_random(context);
-  if (!context.info().can_save) throw NotCovered("its state cannot be saved");
+  if (!context.info().can_save) throw DoesNotApply("its state cannot be saved");
 }
 
 }  // namespace
@@ -84,6 +87,7 @@ Contract restore_contract() {
           .holds_when = "saved state survives bytes, a file, a process and a change of back end",
           .scope = Scope::every_backend,
           .experiments = {Kind::travels},
+          .needs = {{Kind::travels}},
           .require = require,
           .plan = plan,
           .check = check};

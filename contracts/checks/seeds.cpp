@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <bit>
+#include <map>
 
-#include "contracts/calling/observer.hpp"
+#include "contracts/checks/chosen_seeds.hpp"
 #include "contracts/checks/requirements.hpp"
+#include "contracts/checks/variation.hpp"
 #include "contracts/planning/pairings.hpp"
 #include "contracts/planning/trial_planner.hpp"
 
@@ -13,7 +15,6 @@ using Kind = Experiment::Kind;
 
 /// Some common engines, XORWOW among them, start a word or two alike from related seeds.
 constexpr int64_t kLeastRepeats = 16;
-constexpr int64_t kManyElements = 64;
 
 std::string mask_text(uint64_t mask) {
   return std::has_single_bit(mask) ? cat("bit ", std::countr_zero(mask))
@@ -32,8 +33,13 @@ Pairing pairing_for(Context& context, const Trial& trial) {
   } else if (kind == Kind::offset_for_seed) {
     // With the low bits clear, adding the amount and flipping its bits are the same.
     second.offset += amount;
-    seeds = [amount](uint64_t seed) { return std::pair((seed << 32) + amount, seed << 32); };
+    const int cleared = context.info().seed_bits == 64 ? 32 : static_cast<int>(std::bit_width(amount)) % 64;
+    seeds = [=](uint64_t seed) { return std::pair((seed << cleared) + amount, seed << cleared); };
     name = cat("the seed minus ", amount, " at an offset ", amount, " higher");
+  } else if (kind == Kind::call_for_seed) {
+    second.earlier.push_back(trial.size());
+    seeds = [](uint64_t seed) { return std::pair(seed | 1, seed & ~uint64_t{1}); };
+    name = "the seed minus 1, one call later";
   } else if (kind == Kind::flip) {
     seeds = [amount](uint64_t seed) { return std::pair(seed, seed ^ amount); };
     name = cat("the seed with ", mask_text(amount), " flipped");
@@ -50,76 +56,36 @@ Pairing pairing_for(Context& context, const Trial& trial) {
   return pairing;
 }
 
-const char* cause_of(const Experiment& experiment) {
+std::string cause_of(const Experiment& experiment) {
   if (experiment.kind == Kind::subsequence)
     return "the subsequence is ignored, cut short or added to the offset";
-  if (experiment.kind == Kind::offset_for_seed)
-    return "the seed and the offset are combined into one number";
+  if (experiment.kind == Kind::offset_for_seed || experiment.kind == Kind::call_for_seed)
+    return "the seed and the offset or step are combined into one number";
   if (experiment.kind == Kind::flip && experiment.amount >= 1ULL << 31) {
     return "the seed is cut or folded to 32 bits on its way to the engine";
   }
   return "a thread or element index is added to the seed, or the seed passes through a float";
 }
 
-/// A lower bound on the number of elements that break any pattern of that period.
-int64_t count_changes(const Array& output, int64_t period = 1) {
-  int64_t changes = 0;
-  for (int64_t i = period, size = output.size(); i < size; ++i)
-    changes += output.bits(i) != output.bits(i - period);
-  return changes / 2;
-}
+using Check = std::optional<Failure> (*)(Context&, const Trial&);
 
-/// Output that never changes gives the tests of dependence nothing to work on.
-std::optional<Failure> check_seed_matters(Context& context, const Trial& trial) {
-  constexpr int kSeeds = 40;
-  Observer observer(context.target, trial);
-  const auto state = observer.rig.start();
-  const Array first = observer.run(*state);
-  const bool moves_on = first_difference(first, observer.run(*state)).has_value();
-  std::mt19937_64 seeds(trial.seed);
-  for (int i = 0; i < kSeeds; ++i) {
-    if (first_difference(first, observer.draw(seeds()))) return std::nullopt;
-  }
-  // With inputs, a fixed pattern may rightly come from them.
-  const bool looks_random =
-      count_changes(first) >= kManyElements &&
-      (moves_on || (observer.rig.inputs().empty() && !context.info().hides_inputs));
-  if (!looks_random) throw NotCovered("its output is the same under every state");
-  return Failure{cat(kSeeds + 1, " seeds all give the same ", first.size(), " elements: ",
-                     first.element_name(0), " is always ", describe(first.dtype(), first.bits(0))),
-                 "the seed is ignored, or kept from an earlier call", 0};
-}
-
-/// A stuck engine gives one word for ever, of which a transform may make a few values in turn.
-std::optional<Failure> check_not_stuck(Context& context, const Trial& trial) {
-  constexpr int64_t kLongestPeriod = 8;
-  Observer observer(context.target, trial);
-  const uint64_t seed = trial.experiment.amount;
-  const Array output = observer.draw(seed);
-  int64_t period = 1;
-  while (count_changes(output, period) > 0) {
-    if (++period > kLongestPeriod) return std::nullopt;
-  }
-  if (count_changes(observer.draw(trial.seed), period) < kManyElements) {
-    throw NotCovered("the output varies too little at that size");
-  }
-  const int64_t last = output.size() - 1;
-  return Failure{cat("seed ", seed, " gives ",
-                     period == 1 ? "a constant" : cat("the same ", period, " values over and over"),
-                     ", where other seeds do not: ", output.element_name(last), " is ",
-                     describe(output.dtype(), output.bits(last))),
-                 "the seed gives the engine a state that is a fixed point, such as all zeros",
-                 last};
+/// Null for the experiments that set two outputs side by side.
+Check own_check(Kind kind) {
+  static const std::map<Kind, Check> checks = {{Kind::matters, check_seed_matters},
+                                               {Kind::not_stuck, check_not_stuck},
+                                               {Kind::chosen, check_chosen_seeds},
+                                               {Kind::moduli, check_moduli},
+                                               {Kind::first_draws, check_first_draws}};
+  return checks.contains(kind) ? checks.at(kind) : nullptr;
 }
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
-  if (trial.experiment.kind == Kind::matters) return check_seed_matters(context, trial);
-  if (trial.experiment.kind == Kind::not_stuck) return check_not_stuck(context, trial);
+  if (const Check own = own_check(trial.experiment.kind)) return own(context, trial);
   return check_pairing(context, trial, pairing_for(context, trial), cause_of(trial.experiment));
 }
 
 void elaborate(Context& context, const Trial& trial, Failure& failure) {
-  if (trial.experiment.kind == Kind::matters || trial.experiment.kind == Kind::not_stuck) return;
+  if (own_check(trial.experiment.kind) != nullptr) return;
   failure.picture = correlation_picture(pairing_for(context, trial), trial.seed);
 }
 
@@ -129,7 +95,6 @@ void plan_output(Context& context, TrialPlanner& planner, int output, std::vecto
     trials.back().experiment = {kind, amount};
   };
   const int64_t base = planner.informative_size(output);
-  add(base, Kind::matters, 0);
   for (const uint64_t seed : {uint64_t{0}, uint64_t{1}, UINT64_MAX})
     add(base, Kind::not_stuck, seed);
   const int seed_bits = context.info().seed_bits;
@@ -142,12 +107,21 @@ void plan_output(Context& context, TrialPlanner& planner, int output, std::vecto
     }
   }
   for (const uint64_t step : {1, 2, 3, 4, 7, 42, 256}) add(base, Kind::plus, step);
-  if (const uint64_t offset = planner.reachable(1024); offset != 0 && seed_bits == 64)
+  for (const uint64_t wanted : {1024, 1 << 14}) {
+    const uint64_t offset = planner.reachable(wanted);
+    if (offset == 0 || static_cast<int>(std::bit_width(offset)) + 12 > seed_bits) continue;
     add(base, Kind::offset_for_seed, offset);
+    break;
+  }
+  add(base, Kind::call_for_seed, 0);
   if (context.effort == Effort::thorough) add(base, Kind::flip, (uint64_t{1} << 32) + 1);
+  add(base, Kind::moduli, 0);
+  add(base, Kind::chosen, 0);
+  add(64, Kind::first_draws, 0);
   // Each size class may have a code path, and so a way to lose the seed, of its own.
   const Sizes tails = {40, base + 1, base + 2, base + 4};
-  for (const int64_t n : tails + Sizes{32 * base} + planner.large_sizes(12)) {
+  for (const int64_t n :
+       tails + Sizes{planner.times_informative(32, output)} + planner.large_sizes(12)) {
     add(n, Kind::plus, 1);
     add(n, Kind::flip, uint64_t{1} << std::min(32, seed_bits - 1));
   }
@@ -156,8 +130,12 @@ void plan_output(Context& context, TrialPlanner& planner, int output, std::vecto
 std::vector<Trial> plan(Context& context) {
   TrialPlanner planner(context);
   std::vector<Trial> trials;
-  for (const Observed& observed : context.info().observed)
-    plan_output(context, planner, observed.output, trials);
+  const std::vector<int> outputs = planner.random_outputs();
+  for (const Observed& observed : context.info().observed) {
+    trials.push_back(planner.plain(planner.informative_size(observed.output), observed.output));
+    trials.back().experiment.kind = Kind::matters;
+  }
+  for (const int output : outputs) plan_output(context, planner, output, trials);
   drop_repeats(trials);
   return trials;
 }
@@ -169,11 +147,14 @@ Contract seeds_contract() {
           .holds_when = "different seeds and subsequences give unrelated streams",
           .scope = Scope::sampled_backend,
           .experiments = {Kind::matters, Kind::not_stuck, Kind::flip, Kind::plus, Kind::subsequence,
-                          Kind::offset_for_seed},
+                          Kind::offset_for_seed, Kind::call_for_seed, Kind::chosen, Kind::moduli, Kind::first_draws},
+          .needs = {{Kind::matters}, {Kind::flip, 0.5}, {Kind::plus, 0.5}},
           .require = require_random,
           .plan = plan,
           .check = check,
           .elaborate = elaborate,
+          .draws_pictures = true,
+          .must_be_decided = true,
           .weight = 4};
 }
 

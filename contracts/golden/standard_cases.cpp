@@ -4,6 +4,7 @@
 
 #include "contracts/calling/heartbeat.hpp"
 #include "contracts/calling/rig.hpp"
+#include "contracts/planning/taken_sizes.hpp"
 #include "contracts/planning/trial_planner.hpp"
 
 namespace rngcheck::contracts {
@@ -17,11 +18,14 @@ std::vector<Trial> standard_trials(Target target) {
   const auto reachable = [&](uint64_t offset) {
     return granule == 0 ? 0 : offset / granule * granule;
   };
+  const Shapes& shapes = info.pinned_shapes ? *info.pinned_shapes : info.shapes;
   std::vector<Trial> trials;
   const auto add = [&](int64_t n, uint64_t seed, const Setting& setting) -> Trial& {
     Trial& trial =
-        trials.emplace_back(Trial{.shape = info.shapes.near(n), .seed = seed, .setting = setting});
-    if (!target.subject.signature(trial).inputs.empty()) trial.inputs = Inputs::plain;
+        trials.emplace_back(Trial{.shape = shapes.near(n), .seed = seed, .setting = setting});
+    // A callable has no inputs, and would have to be called to tell.
+    if (!info.allocates_outputs && !target.subject.signature(trial).inputs.empty())
+      trial.inputs = Inputs::plain;
     return trial;
   };
 
@@ -47,7 +51,7 @@ bool is_for_this_gpu(const Subject& subject, const Trial& trial) {
 std::optional<Outcome> evaluate_if_taken(Target target, const Trial& trial) {
   announce_trial(&trial);
   try {
-    if (target.subject.info.shapes.allows(trial.shape)) return evaluate(target, trial);
+    if (target.subject.info.widest_shapes().allows(trial.shape)) return evaluate(target, trial);
   } catch (const NotCovered&) {
     return std::nullopt;
   } catch (const InvalidArgument&) {
@@ -71,10 +75,18 @@ std::vector<Trial> pinned_trials(const Subject& subject, const GoldenStore& stor
 
 std::vector<Trial> missing_trials(Target target, const GoldenStore& store) {
   std::vector<Trial> missing;
+  // A store that has the sizes which the subject takes is complete without others in their place.
+  const bool is_new = pinned_trials(target.subject, store).empty();
+  const auto add = [&](const Trial& trial) {
+    if (!store.find(target.subject.info.name, trial).empty() || std::ranges::count(missing, trial) > 0)
+      return true;
+    if (!evaluate_if_taken(target, trial)) return false;
+    missing.push_back(trial);
+    return true;
+  };
   for (const Trial& trial : standard_trials(target)) {
-    const bool is_known = !store.find(target.subject.info.name, trial).empty() ||
-                          std::ranges::count(missing, trial) > 0;
-    if (!is_known && evaluate_if_taken(target, trial)) missing.push_back(trial);
+    if (add(trial) || !is_new) continue;
+    if (const auto nearest = with_taken_sizes(target, trial)) add(*nearest);
   }
   return missing;
 }
@@ -100,7 +112,13 @@ Recording record(const Subject& subject, const GoldenStore& store) {
       continue;
     if (!add(pinned.trial)) recording.obsolete.push_back(pinned);
   }
-  for (const Trial& trial : missing_trials(target, store)) add(trial);
+  // If it takes none of its old cases, it starts anew.
+  const bool starts_anew = recording.cases.empty() && !recording.obsolete.empty();
+  for (const Trial& trial : missing_trials(target, starts_anew ? GoldenStore() : store)) add(trial);
+  if (recording.cases.empty() && pinned_trials(subject, store).size() == recording.obsolete.size()) {
+    refuse("cannot pin ", subject.info.name,
+           ": it declines every size that was tried; declare the shapes that it takes");
+  }
   return recording;
 }
 

@@ -15,6 +15,10 @@ class BitsLaw final : public Expectation {
     return std::nullopt;
   }
 
+  double likeliest_chance(DType dtype) const override {
+    return std::ldexp(1.0, -8 * size_of(dtype));
+  }
+
   Cells cells(DType dtype) const override {
     const double count = std::ldexp(1.0, 8 * size_of(dtype));
     const double low = std::min(0.0, value_of(dtype, uint64_t{1} << (8 * size_of(dtype) - 1)));

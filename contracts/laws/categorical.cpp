@@ -1,7 +1,10 @@
 #include "contracts/laws/categorical.hpp"
 
 #include <algorithm>
+#include <array>
+#include <mutex>
 #include <numeric>
+#include <utility>
 
 #include "contracts/statistics/cells.hpp"
 #include "contracts/statistics/support.hpp"
@@ -9,83 +12,153 @@
 namespace rngcheck::contracts {
 namespace {
 
-/// A kernel works out its probabilities in f32 or less.
-constexpr double kSlack = 2e-4;
+/// A kernel works out its probabilities in f32 or less. A long running sum is off by the least
+/// slack even at its ends.
+constexpr double kLeastSlack = 0x1p-16;
+constexpr double kMostSlack = 2e-4;
 
-/// Lays each row's classes out on [0, 1), each as wide as its probability, as a sampler that
-/// inverts the CDF does.
-class Quantiles {
+/// The rows of probabilities.
+class Table {
  public:
-  Quantiles(int64_t classes, std::vector<double> probabilities, bool likeliest_first)
-      : classes_(classes), shares_(std::move(probabilities)), before_(shares_.size()) {
+  Table(int64_t class_count, std::vector<double> rows)
+      : classes(class_count), shares(std::move(rows)) {}
+
+  /// For each row and class, the share of the classes before it, as in a sampler that inverts the
+  /// CDF.
+  const std::vector<double>& before(bool likeliest_first) const {
+    const std::scoped_lock lock(mutex_);
+    std::vector<double>& sums = before_.at(likeliest_first ? 1 : 0);
+    if (!sums.empty()) return sums;
+    sums.resize(shares.size());
     std::vector<int64_t> order;
-    for (size_t first = 0; first < before_.size(); first += classes_) {
-      const std::span row(&shares_[first], classes_);
-      const double total = std::accumulate(row.begin(), row.end(), 0.0);
+    for (int64_t first = 0; first < std::ssize(shares); first += classes) {
       // A top-k sampler gives most classes no share, and those need no sorting.
       order.clear();
-      for (int64_t i = 0; i < classes_; ++i) {
-        if (row[i] > 0) order.push_back(i);
+      for (int64_t i = first; i < first + classes; ++i) {
+        if (shares[i] > 0) order.push_back(i);
       }
       if (likeliest_first)
-        std::ranges::stable_sort(order, std::greater{}, [&](int64_t i) { return row[i]; });
+        std::ranges::stable_sort(order, std::greater{}, [&](int64_t i) { return shares[i]; });
       double sum = 0;
-      for (const int64_t i : order) {
-        before_[first + i] = sum;
-        sum += row[i] /= total;
-      }
+      for (const int64_t i : order) sums[i] = std::exchange(sum, sum + shares[i]);
     }
+    return sums;
   }
 
-  double operator()(int64_t row, double index, double fraction) const {
-    // In this order NaN goes to class 0. An index out of bounds is for `range` to report.
-    const double bounded = std::min(std::max(0.0, index), static_cast<double>(classes_ - 1));
-    const int64_t entry = row * classes_ + static_cast<int64_t>(bounded);
-    return before_[entry] + fraction * shares_[entry];
+  std::span<const double> row(size_t index) const {
+    return std::span(shares).subspan(index * classes, classes);
   }
+
+  const int64_t classes;
+  /// Each row adds up to 1.
+  const std::vector<double> shares;
 
  private:
-  int64_t classes_;
-  /// Each row adds up to 1.
-  std::vector<double> shares_;
-  /// For each row and class, the share of the classes before it.
-  std::vector<double> before_;
+  mutable std::mutex mutex_;
+  mutable std::array<std::vector<double>, 2> before_;
 };
 
 class CategoricalLaw final : public Expectation {
  public:
-  CategoricalLaw(int64_t classes, std::vector<double> probabilities)
+  CategoricalLaw(std::shared_ptr<const Table> table, std::vector<int64_t> row_of)
       : Expectation(std::string(kCategorical), {}),
-        classes_(classes),
-        probabilities_(std::move(probabilities)) {}
+        table_(std::move(table)),
+        row_of_(std::make_shared<const std::vector<int64_t>>(std::move(row_of))) {}
 
   std::optional<Outlier> first_outside(const Array& output) const override {
-    if (auto outlier = first_not_integer_in(output, 0, classes_)) return outlier;
-    for (int64_t row = 0, size = output.size(); row < size; ++row) {
-      if (probabilities_[row * classes_ + static_cast<int64_t>(output.value(row))] <= 0) {
-        return Outlier{row, "an index whose probability is not zero"};
-      }
-    }
-    return std::nullopt;
+    return first_unlikely(output, 0);
   }
 
-  Cells cells(DType /*dtype*/) const override { return unit_cells(kSlack); }
+  std::optional<Outlier> first_unlikely(const Array& output, double chance) const override {
+    const int64_t classes = table_->classes;
+    if (auto outlier = first_not_integer_in(output, 0, classes)) {
+      outlier->cause = "the search runs past the last class when rounding leaves the sum short";
+      return outlier;
+    }
+    std::optional<Outlier> outlier;
+    for_each_run(output, [&](int64_t first, std::span<const double> drawn) {
+      for (int64_t i = 0; i < std::ssize(drawn) && !outlier; ++i) {
+        const double share = table_->row((*row_of_)[first + i])[static_cast<size_t>(drawn[i])];
+        if (share * static_cast<double>(classes) > chance) continue;
+        outlier = {first + i,
+                   share == 0 ? "an index whose probability is not zero"
+                              : cat("a likelier index: its probability is ", rounded(share)),
+                   "a masked class wins: its noise is infinite or NaN when a uniform is exactly 0 "
+                   "or 1, the search compares with >= for >, or the mask is not applied"};
+      }
+    });
+    return outlier;
+  }
+
+  Rarity rarity(DType /*dtype*/) const override {
+    const std::vector<double> uses = row_uses();
+    double sum = 0;
+    for (size_t row = 0; row < uses.size(); ++row)
+      sum += uses[row] * (1 - std::ranges::max(table_->row(row)));
+    const double share = sum / static_cast<double>(std::max<size_t>(row_of_->size(), 1));
+    return {share, std::max(0.0, share * 7 / 8 - kLeastSlack)};
+  }
+
+  Cells cells(DType /*dtype*/) const override { return unit_cells(kLeastSlack, kMostSlack); }
 
   bool varies_by_position() const override { return true; }
 
   QuantileOf quantiles(bool likeliest_first) const override {
-    return Quantiles(classes_, probabilities_, likeliest_first);
+    return [table = table_, row_of = row_of_, before = table_->before(likeliest_first).data()](
+               int64_t element, double index, double fraction) {
+      // In this order NaN goes to class 0. An index out of bounds is for `range` to report.
+      const double bounded = std::min(std::max(0.0, index), static_cast<double>(table->classes - 1));
+      const int64_t entry = (*row_of)[element] * table->classes + static_cast<int64_t>(bounded);
+      return before[entry] + fraction * table->shares[entry];
+    };
+  }
+
+  std::vector<double> class_counts() const override {
+    const std::vector<double> uses = row_uses();
+    std::vector<double> counts(table_->classes);
+    for (size_t row = 0; row < uses.size(); ++row) {
+      std::ranges::transform(counts, table_->row(row), counts.begin(),
+                             [&](double count, double share) { return count + uses[row] * share; });
+    }
+    return counts;
   }
 
  private:
-  int64_t classes_;
-  std::vector<double> probabilities_;
+  std::vector<double> row_uses() const {
+    std::vector<double> uses(table_->shares.size() / table_->classes);
+    for (const int64_t row : *row_of_) ++uses[row];
+    return uses;
+  }
+
+  std::shared_ptr<const Table> table_;
+  std::shared_ptr<const std::vector<int64_t>> row_of_;
 };
 
 }  // namespace
 
-Expected make_categorical(int64_t classes, std::vector<double> probabilities) {
-  return std::make_shared<CategoricalLaw>(classes, std::move(probabilities));
+Expected make_categorical(int64_t classes, std::span<const double> weights,
+                          std::vector<int64_t> row_of) {
+  std::vector<double> shares;
+  std::vector<int64_t> held_as;
+  for (size_t first = 0; first < weights.size(); first += classes) {
+    const std::span row = weights.subspan(first, classes);
+    if (first == 0 || !std::ranges::equal(row, weights.subspan(first - classes, classes))) {
+      const double total = std::accumulate(row.begin(), row.end(), 0.0);
+      for (const double weight : row) shares.push_back(weight / total);
+    }
+    held_as.push_back(std::ssize(shares) / classes - 1);
+  }
+  for (int64_t& row : row_of) row = held_as.at(row);
+
+  // Trial after trial has the same row, and a vocabulary takes long to sort.
+  thread_local std::shared_ptr<const Table> shared_row;
+  if (std::ssize(shares) != classes) {
+    return std::make_shared<CategoricalLaw>(std::make_shared<Table>(classes, std::move(shares)),
+                                            std::move(row_of));
+  }
+  if (!shared_row || shared_row->shares != shares)
+    shared_row = std::make_shared<Table>(classes, std::move(shares));
+  return std::make_shared<CategoricalLaw>(shared_row, std::move(row_of));
 }
 
 }  // namespace rngcheck::contracts

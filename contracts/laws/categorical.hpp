@@ -2,6 +2,7 @@
 // subject, trial by trial, so this law has no text form but its name.
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -11,7 +12,9 @@ namespace rngcheck::contracts {
 
 inline constexpr std::string_view kCategorical = "categorical";
 
-/// `probabilities` has a row of `classes` for each element. A row need not add up to 1.
-Expected make_categorical(int64_t classes, std::vector<double> probabilities);
+/// `weights` has rows of `classes`, which need not add up to 1. Element i of the output is drawn
+/// with the row `row_of[i]`. A row that equals the one before it is held once.
+Expected make_categorical(int64_t classes, std::span<const double> weights,
+                          std::vector<int64_t> row_of);
 
 }  // namespace rngcheck::contracts

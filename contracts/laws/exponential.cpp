@@ -18,6 +18,10 @@ class ExponentialLaw final : public Expectation {
                              "finite and not negative");
   }
 
+  std::optional<Outlier> first_unlikely(const Array& output, double chance) const override {
+    return first_not_likely(*this, output, {0, -std::log(chance) / rate_});
+  }
+
   Cells cells(DType dtype) const override {
     const auto cdf = [&](double x) { return -std::expm1(-rate_ * std::max(x, 0.0)); };
     return continuous_cells({cdf, 0, 40 / rate_, 1 / rate_}, dtype);

@@ -15,6 +15,10 @@ class NormalLaw final : public Expectation {
     return first_not_finite(output);
   }
 
+  std::optional<Outlier> first_unlikely(const Array& output, double chance) const override {
+    return first_not_likely(*this, output, likely_normals(mean_, deviation_, -INFINITY, INFINITY, chance));
+  }
+
   Cells cells(DType dtype) const override {
     return continuous_cells(normal_between(mean_, deviation_, -INFINITY, INFINITY), dtype);
   }

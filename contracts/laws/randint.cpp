@@ -12,7 +12,15 @@ class RandintLaw final : public Expectation {
   }
 
   std::optional<Outlier> first_outside(const Array& output) const override {
-    return first_not_integer_in(output, low_, high_);
+    auto outlier = first_not_integer_in(output, low_, high_);
+    if (outlier && output.value(outlier->index) == static_cast<double>(high_))
+      outlier->cause = "the upper bound is included, or a float rounds up to it";
+    return outlier;
+  }
+
+  /// A remainder makes no value more than twice as likely as it should be.
+  double likeliest_chance(DType dtype) const override {
+    return is_float(dtype) ? 1 : 2 / static_cast<double>(count());
   }
 
   Cells cells(DType /*dtype*/) const override {

@@ -18,6 +18,10 @@ class TruncatedNormalLaw final : public Expectation {
                              cat("in [", low_, ", ", high_, ']'));
   }
 
+  std::optional<Outlier> first_unlikely(const Array& output, double chance) const override {
+    return first_not_likely(*this, output, likely_normals(mean_, deviation_, low_, high_, chance));
+  }
+
   Cells cells(DType dtype) const override {
     return continuous_cells(normal_between(mean_, deviation_, low_, high_), dtype);
   }

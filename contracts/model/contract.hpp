@@ -40,6 +40,13 @@ struct Context {
 /// The back ends that a contract is run on.
 enum class Scope { every_backend, compared_backends, gpu, sampled_backend };
 
+/// A pass needs this share of the trials of an experiment to be decided, for each output, and at
+/// least one.
+struct Need {
+  Experiment::Kind kind;
+  double share = 0;
+};
+
 /// A property of one trial, and the trials that are worth trying. Each function may throw
 /// NotCovered.
 struct Contract {
@@ -48,14 +55,22 @@ struct Contract {
   Scope scope;
   /// Those that it runs besides the usual one.
   std::vector<Experiment::Kind> experiments;
-  /// Throws if the contract says nothing about this subject.
+  /// Those that its plan lacks, or that do not apply, are not needed.
+  std::vector<Need> needs;
+  /// Throws DoesNotApply if the contract says nothing about this subject.
   void (*require)(Context&) = nullptr;
   /// Small trials first.
   std::vector<Trial> (*plan)(Context&) = nullptr;
   std::optional<Failure> (*check)(Context&, const Trial&) = nullptr;
   /// Adds to a failure what is too costly to find for each step of shrinking.
   void (*elaborate)(Context&, const Trial&, Failure&) = nullptr;
+  /// Throws NotCovered if the trials that held leave a promise unchecked.
+  void (*conclude)(Context&) = nullptr;
   bool shrinks = true;
+  /// Its failures have pictures, which take more than a few elements.
+  bool draws_pictures = false;
+  /// An audit that cannot decide it is not ok.
+  bool must_be_decided = false;
   /// Its plan runs once, whole and as it is, whatever the options.
   bool has_fixed_plan = false;
   /// Its share of a time budget.

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "contracts/model/array.hpp"
 #include "contracts/model/cells.hpp"
@@ -17,6 +18,15 @@ struct Outlier {
   int64_t index;
   /// What the element should have been, such as "in [0, 1)".
   std::string allowed;
+  /// If the law can tell.
+  std::string cause;
+};
+
+/// The share of elements that differ from their likeliest value.
+struct Rarity {
+  double expected = 1;
+  /// With the slack that a sound kernel has.
+  double least = 0;
 };
 
 /// The point of [0, 1) that is `fraction` of the way through the share that `value` has in the
@@ -33,6 +43,13 @@ class Expectation {
 
   /// The first element that the law gives no chance.
   virtual std::optional<Outlier> first_outside(const Array& output) const = 0;
+  /// Also an element so far out that values as unlikely have less than `chance` between them.
+  virtual std::optional<Outlier> first_unlikely(const Array& output, double /*chance*/) const {
+    return first_outside(output);
+  }
+  virtual Rarity rarity(DType dtype) const;
+  /// At least the chance of any one value.
+  virtual double likeliest_chance(DType /*dtype*/) const { return 1; }
   /// What `distribution` counts an output of this dtype into.
   virtual Cells cells(DType dtype) const = 0;
   /// Turns elements into the values that the cells are for.
@@ -50,6 +67,8 @@ class Expectation {
   virtual bool varies_by_position() const { return false; }
   /// Only if it does. The values are laid out in their own order, or else the likeliest first.
   virtual QuantileOf quantiles(bool /*likeliest_first*/) const { return {}; }
+  /// Only if it does: how often one call is expected to draw each class.
+  virtual std::vector<double> class_counts() const { return {}; }
 };
 
 /// Null if nothing is expected.

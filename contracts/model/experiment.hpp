@@ -12,9 +12,10 @@ struct Experiment {
   /// Besides `usual`, a contract takes only those that it lists.
   enum class Kind {
     usual,
-    // determinism: in another process; from several threads
+    // determinism: in another process; from several threads; at another time
     process,
     threads,
+    clock,
     // offset: whether the next call differs
     moves_on,
     // restore: through a file, a process and each back end
@@ -24,6 +25,11 @@ struct Experiment {
     next_of,
     before_neighbour,
     after_neighbour,
+    // disjoint: among many calls in a row
+    many_calls,
+    // independent: repeats wherever they lie; against the output `amount`
+    repeats,
+    other_output,
     // seeds: any other seed; the seed `amount`; then `amount` is how two states differ
     matters,
     not_stuck,
@@ -31,6 +37,11 @@ struct Experiment {
     plus,
     subsequence,
     offset_for_seed,
+    // seeds: the next call under the seed before; seeds that people choose; seeds a modulus apart
+    call_for_seed,
+    chosen,
+    first_draws,
+    moduli,
     // width: offsets about 2^`amount`; then element counts
     wraps,
     straddles,
@@ -41,6 +52,7 @@ struct Experiment {
     calls,
     ranked_calls,
     residue_calls,
+    distinct,
     // invariance: as two calls
     split,
   };

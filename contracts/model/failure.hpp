@@ -29,6 +29,16 @@ struct Link {
   uint64_t seed = 0;
 };
 
+/// A count that shows a failed fit: of the values in [low, high), among the elements
+/// [start::step] of each call, where a negative start is from the end.
+struct Miscount {
+  int64_t start = 0;
+  int64_t step = 1;
+  double low = 0;
+  double high = 0;
+  double expected_share = 0;
+};
+
 struct Failure {
   std::string seen;
   /// What usually causes it.
@@ -41,6 +51,13 @@ struct Failure {
   std::optional<Link> link;
   /// Lines in the user's own language that show it.
   std::string code;
+  /// A table of what was seen against what was expected.
+  std::string counts;
+  std::optional<Miscount> miscount;
+  /// Two seeds that give the same output.
+  std::optional<std::pair<uint64_t, uint64_t>> seeds;
+  /// A smaller trial would tell no more, and take long to find.
+  bool is_final = false;
 };
 
 /// `situation: out[3] is ..., expected ...`

@@ -52,7 +52,7 @@ std::unique_ptr<State> Subject::make_state(const Setting& /*setting*/) const {
 
 void Subject::backward(State& /*state*/, const Invocation& /*forward*/,
                        const Tensor& /*grad_output*/, const Tensor& /*grad_input*/) const {
-  throw NotCovered("it has no backward pass");
+  throw DoesNotApply("it has no backward pass");
 }
 
 std::vector<Counterpart> Subject::counterparts(Backend backend) const {

@@ -2,28 +2,24 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "contracts/model/array.hpp"
 #include "contracts/model/expectation.hpp"
 #include "contracts/model/failure.hpp"
+#include "contracts/model/not_covered.hpp"
 #include "contracts/model/shapes.hpp"
 #include "contracts/model/trial.hpp"
+#include "contracts/support/stopwatch.hpp"
 #include "rngcheck/profile.hpp"
 
 namespace rngcheck::contracts {
-
-/// A trial, or a whole contract, that cannot be run or decided. It never counts as a pass.
-class NotCovered : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 /// The subject reported an error for input that it should take.
 class SubjectFault : public Error {
@@ -64,6 +60,9 @@ struct Invocation {
   void* stream;
   /// The caller waits for the whole device next, so the subject may wait as well.
   bool may_wait = false;
+  /// What each byte of the outputs holds. If it is not 0, a subject that allocates its own should
+  /// get memory that holds it too.
+  uint8_t dirt = 0;
 
   Execution execution() const { return {backend, stream, trial.workers}; }
 };
@@ -84,7 +83,12 @@ struct SubjectInfo {
   std::vector<Backend> backends;
   /// The back end that the statistical contracts run on.
   Backend sampled = Backend::reference;
+  /// Those that are swept.
   Shapes shapes;
+  /// Those that it takes, if the sweep stays short of them to save time and memory.
+  std::optional<Shapes> declared_shapes;
+  /// Those of its golden cases, if the sweep's may differ from run to run.
+  std::optional<Shapes> pinned_shapes;
   /// The first is the usual one.
   std::vector<Setting> settings = {Setting{}};
   /// Sizes at which its layout changes, under `edge_setting`.
@@ -94,6 +98,8 @@ struct SubjectInfo {
   /// False for a function of its inputs alone.
   bool is_random = true;
   bool has_offset = false;
+  /// Its state is a seed and an offset that we keep for it.
+  bool state_is_ours = false;
   Seeking seeking = Seeking::unknown;
   bool has_subsequences = false;
   bool can_save = true;
@@ -116,6 +122,8 @@ struct SubjectInfo {
   /// The placements that it can be called with, and those that leave its output the same.
   Invariances accepts;
   Invariances promises;
+  /// What else it promises, which no contract can check.
+  std::vector<std::string> unchecked_promises;
 
   std::vector<Observed> observed = {Observed{}};
   /// If it has a backward pass: the output that is zero just where input 0 was dropped.
@@ -124,6 +132,14 @@ struct SubjectInfo {
   std::vector<Flaw> flaws;
   /// What a reader of its verdicts should know.
   std::string remark;
+
+  const Shapes& widest_shapes() const { return declared_shapes ? *declared_shapes : shapes; }
+};
+
+/// Whether a subject took each shape that was put to it.
+struct ShapeMemo {
+  std::mutex mutex;
+  std::map<std::pair<Backend, Shape>, bool> taken;
 };
 
 class Subject;
@@ -142,6 +158,7 @@ class Subject {
   virtual ~Subject() = default;
 
   const SubjectInfo info;
+  mutable ShapeMemo memo;
 
   virtual Signature signature(const Trial& trial) const = 0;
   /// Fills the inputs of the signature, the same each time. If the subject is random they do not
@@ -152,7 +169,7 @@ class Subject {
   /// What a call adds to the offset, if there is one.
   virtual uint64_t advance(const Trial& /*trial*/) const { return 0; }
 
-  /// Runs or queues one call and moves the state on. Throws NotCovered for a shape it declines.
+  /// Runs or queues one call and moves the state on. Throws Declined for a shape that it does not take.
   virtual void run(State& state, const Invocation& call) const = 0;
   /// The gradient of input 0 from that of output 0. `state` is as it was before `forward`.
   virtual void backward(State& state, const Invocation& forward, const Tensor& grad_output,
@@ -187,6 +204,16 @@ struct Target {
   Backend backend;
   /// If set, it is held during each call of the subject.
   std::mutex* one_at_a_time = nullptr;
+  /// No call starts after it.
+  Deadline deadline;
+
+  /// Another subject or back end, on the same terms.
+  Target beside(const Subject& other, Backend on) const {
+    return {other, on, one_at_a_time, deadline};
+  }
+  void keep_time() const {
+    if (deadline.has_passed()) throw OutOfTime();
+  }
 };
 
 /// What a call left behind.

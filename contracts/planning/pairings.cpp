@@ -37,10 +37,10 @@ Pairing calls_in_a_row(Target target, const Trial& trial, const Shape& later_sha
 
 Pairing beside_neighbour(Target target, const Trial& trial, bool neighbour_first) {
   const Subject* const neighbour = target.subject.neighbour();
-  if (neighbour == nullptr) throw NotCovered("nothing else draws from its generator");
+  if (neighbour == nullptr) throw DoesNotApply("nothing else draws from its generator");
   auto first = std::make_shared<Observer>(target, trial);
   const int64_t size = first->rig.output_buffers()[trial.output]->tensor().size();
-  auto second = std::make_shared<Observer>(Target{*neighbour, target.backend},
+  auto second = std::make_shared<Observer>(target.beside(*neighbour, target.backend),
                                            Trial{.shape = {size}, .offset = trial.offset});
   if (neighbour_first) std::swap(first, second);
   return {in_a_row(first, second, {}), neighbour_first ? "the uniform just before" : "the call",

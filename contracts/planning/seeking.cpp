@@ -26,7 +26,7 @@ double seconds_at(Target target, Trial trial, uint64_t offset) {
 }  // namespace
 
 std::optional<std::string> seek_obstacle(Context& context, Target target) {
-  if (!target.subject.info.has_offset) return "its state has no offset";
+  if (!target.subject.info.has_offset) return kNoOffset;
   const char* const too_slow = "the time of a call grows with its offset";
   if (target.subject.info.seeking == Seeking::jumps) return std::nullopt;
   if (target.subject.info.seeking == Seeking::steps) return too_slow;

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <utility>
 
 #include "contracts/calling/observer.hpp"
 #include "contracts/calling/rig.hpp"
 #include "contracts/planning/extreme_seeds.hpp"
+#include "contracts/planning/taken_sizes.hpp"
+#include "contracts/statistics/variety.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -15,12 +19,6 @@ constexpr int64_t kLargeFrom = int64_t{1} << 16;
 int64_t largest_size(Effort effort) {
   if (effort == Effort::quick) return int64_t{1} << 14;
   return effort == Effort::standard ? 5'500'000 : 20'000'000;
-}
-
-int64_t count_differing(const Array& first, const Array& second) {
-  int64_t count = 0;
-  for (int64_t i = 0, size = first.size(); i < size; ++i) count += first.bits(i) != second.bits(i);
-  return count;
 }
 
 }  // namespace
@@ -153,35 +151,120 @@ void TrialPlanner::place(Trial& trial, const Invariances& allowed) {
   if (allowed.launch && random() % 2 == 0) trial.workers = static_cast<int>(between(1, 7));
 }
 
-int64_t TrialPlanner::informative_size(int output) {
-  constexpr int64_t kEnoughDiffering = 200;
-  const int64_t least = context_.effort == Effort::quick ? 512 : 4096;
-  for (int64_t n = least; n <= largest_size(context_.effort); n *= 2) {
-    try {
-      Observer observer(context_.target, plain(n, output));
-      const Array first = observer.draw(random());
-      if (count_differing(first, observer.draw(random())) >= kEnoughDiffering) return n;
-    } catch (const NotCovered&) {
-      continue;
-    }
+Trial TrialPlanner::describable(int64_t n, int output) {
+  Trial trial = plain(n, output);
+  // A callable has to be called to tell.
+  context_.target.keep_time();
+  try {
+    context_.subject().signature(trial);
+  } catch (const Declined&) {
+    trial.shape = nearest_taken_shape(context_.target, trial.shape);
   }
-  return least;
+  return trial;
+}
+
+std::optional<Rarity> TrialPlanner::rarity(int output) {
+  std::optional<Rarity> most;
+  // A categorical's depends on the shape, and is 0 for one with a single class.
+  for (const int64_t n : {256, 1000, 1024, 3072, 4096}) {
+    const Trial trial = describable(n, output);
+    const Expected law = context_.subject().expectation(trial);
+    if (!law) break;
+    most = law->rarity(context_.subject().signature(trial).outputs.at(output).dtype);
+    if (most->expected > 0 || !law->varies_by_position()) break;
+  }
+  return most;
+}
+
+std::vector<double> TrialPlanner::vocabulary(int output) {
+  constexpr size_t kLeastClasses = 1 << 14;
+  const Expected small = context_.subject().expectation(describable(256, output));
+  if (!small || !small->varies_by_position()) return {};
+  std::vector<double> counts =
+      context_.subject().expectation(describable(1 << 20, output))->class_counts();
+  return counts.size() >= kLeastClasses ? counts : std::vector<double>{};
+}
+
+const TrialPlanner::Probe& TrialPlanner::probe(int output) {
+  constexpr int64_t kSparseFrom = int64_t{1} << 18;
+  if (probes_.contains(output)) return probes_.at(output);
+  const int64_t least = context_.effort == Effort::quick ? 512 : 4096;
+  Probe found{nearest_taken_size(context_.target, least), false};
+  Shape last;
+  for (int64_t wanted = least; wanted <= largest_size(context_.effort); wanted *= 2) {
+    const int64_t n = nearest_taken_size(context_.target, wanted);
+    const Trial trial = plain(n, output);
+    if (std::exchange(last, trial.shape) == trial.shape) continue;
+    Observer observer(context_.target, trial);
+    const Array first = observer.draw(random());
+    const int64_t differing = count_differing(first, observer.draw(random()));
+    if (differing > 0 || found.varies) found = {n, true};
+    if (differing >= (n < kSparseFrom ? 200 : 12)) break;
+  }
+  return probes_[output] = found;
+}
+
+int64_t TrialPlanner::informative_size(int output) { return probe(output).size; }
+
+int64_t TrialPlanner::times_informative(int64_t factor, int output) {
+  const int64_t base = informative_size(output);
+  const int64_t most = context_.effort == Effort::quick ? 1 << 17 : largest_size(context_.effort);
+  return std::max(base, std::min(factor * base, most));
+}
+
+std::vector<int> TrialPlanner::random_outputs() {
+  std::vector<int> outputs;
+  std::vector<int> lawless;
+  for (const Observed& observed : context_.info().observed) {
+    const std::optional<Rarity> law = rarity(observed.output);
+    if (!law || law->expected > 0) outputs.push_back(observed.output);
+    if (!law) lawless.push_back(observed.output);
+  }
+  if (outputs.empty()) throw DoesNotApply("its law is constant");
+  if (outputs.size() == 1 ||
+      std::ranges::none_of(outputs, [&](int output) { return probe(output).varies; }))
+    return outputs;
+  for (const int output : lawless) {
+    if (probe(output).varies) continue;
+    context_.notes.insert(cat("not output ", output, ", which does not vary"));
+    std::erase(outputs, output);
+  }
+  return outputs;
+}
+
+int64_t TrialPlanner::affordable_calls(const Trial& trial, int64_t values, double seconds) {
+  Trial taken = trial;
+  taken.shape = nearest_taken_shape(context_.target, trial.shape);
+  Observer observer(context_.target, taken, Observer::Purpose::fit);
+  const int64_t each = std::max<int64_t>(observer.draw(1).size(), 1);
+  double fastest = INFINITY;
+  for (const uint64_t seed : {2, 3, 4}) {
+    const Stopwatch watch;
+    observer.draw(seed);
+    fastest = std::min(fastest, watch.seconds());
+  }
+  return std::clamp<int64_t>(std::llround(seconds / std::max(fastest, 1e-6)), 1, values / each + 1);
 }
 
 uint64_t offset_granule(Target target, const Setting& setting) {
+  const Shapes& shapes = target.subject.info.shapes;
+  bool was_declined = false;
   for (int64_t n = 1; n <= kLargeFrom * 16; n *= 2) {
-    const Trial trial{.shape = target.subject.info.shapes.near(n), .setting = setting};
-    const uint64_t advance = target.subject.advance(trial);
-    if (advance == 0) continue;
+    const Trial trial{.shape = shapes.near(n), .setting = setting};
     try {
+      const uint64_t advance = target.subject.advance(trial);
+      if (advance == 0) continue;
       // A size that it declines reserves nothing that a real caller could ever add.
       evaluate(target, trial);
       return advance;
     } catch (const NotCovered&) {
-      continue;
+      was_declined = true;
     }
   }
-  return 0;
+  const auto taken = was_declined
+                         ? with_taken_sizes(target, {.shape = shapes.near(1), .setting = setting})
+                         : std::nullopt;
+  return taken ? target.subject.advance(*taken) : 0;
 }
 
 void drop_repeats(std::vector<Trial>& trials) {

@@ -1,6 +1,7 @@
 // The sizes, states and placements that contracts build their plans from.
 #pragma once
 
+#include <map>
 #include <random>
 #include <vector>
 
@@ -31,14 +32,36 @@ class TrialPlanner {
   /// Gives the trial a placement and launch that `allowed` permits.
   void place(Trial& trial, const Invariances& allowed);
 
-  /// The least power of two at which two seeds differ in a few hundred elements of `output`.
+  /// `plain`, but at a size that the subject can tell its signature and its law for.
+  Trial describable(int64_t n, int output = 0);
+  /// Nothing if no law is expected of `output`.
+  std::optional<Rarity> rarity(int output);
+  /// If `output` is a categorical with so many classes that a call has few rows for its size or
+  /// time: how often a call draws each.
+  std::vector<double> vocabulary(int output);
+
+  /// A size that the subject takes, and at which two seeds differ in enough elements of `output`:
+  /// a few hundred, or a dozen in a long and sparse one.
   int64_t informative_size(int output);
+  /// `factor` times that, but within the effort's sizes.
+  int64_t times_informative(int64_t factor, int output);
+  /// The observed outputs, less those that are constant by their law, and those with no law that
+  /// stay the same while another varies.
+  std::vector<int> random_outputs();
+  /// How many calls of the trial would give `values` of its output, if they take at most `seconds`.
+  int64_t affordable_calls(const Trial& trial, int64_t values, double seconds);
   /// An offset that is a sum of the subject's reservations, at or just below `wanted`.
   uint64_t reachable(uint64_t wanted);
 
   uint64_t random() { return random_(); }
 
  private:
+  struct Probe {
+    int64_t size;
+    bool varies;
+  };
+
+  const Probe& probe(int output);
   int64_t between(int64_t least, int64_t most);
   uint64_t some_offset();
   Shape reshaped(int64_t n);
@@ -46,6 +69,7 @@ class TrialPlanner {
   Context& context_;
   std::mt19937_64 random_;
   std::optional<uint64_t> granule_;
+  std::map<int, Probe> probes_;
 };
 
 Sizes operator+(Sizes first, const Sizes& second);

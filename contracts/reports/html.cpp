@@ -18,6 +18,13 @@ section.known { border-color: #7a3e9d; color: inherit }
 code { font-size: 13px; user-select: all; white-space: pre-wrap }
 figure { margin: 1rem 0 } figcaption { font-weight: 600 }
 svg { width: 100%; font-size: 12px } svg text { fill: #57606a }
+a { color: inherit } .warning { border-left: 4px solid #7d5a00; padding-left: 1rem }
+@media (max-width: 40rem) {
+  body { margin: 1rem auto; padding: 0 .6rem } h1 { font-size: 1.3rem } section { padding-left: .6rem }
+  tr { display: flex; flex-wrap: wrap; border-top: 1px solid #d8dee4 }
+  th, td { border: 0; padding: .15rem .6rem .15rem 0; min-width: 0 }
+  td:last-child { flex-basis: 100% } code { font-size: 11px } svg { font-size: 22px }
+}
 .pass { color: #116329 } .fail { color: #b42318; font-weight: 600 } .skip { color: #7d5a00 } .known { color: #7a3e9d }
 )";
 
@@ -69,12 +76,16 @@ std::string chart(const Picture& picture) {
              ")</figcaption><svg viewBox=\"0 0 900 255\" role=\"img\">", svg, "</svg></figure>\n");
 }
 
-std::string failure_section(const Result& result) {
-  std::string html = cat("<section", result.verdict == Verdict::known ? " class=\"known\"" : "",
+std::string anchor_of(const Report& report, const Result& result) {
+  return cat("failure-", &result - report.results.data());
+}
+
+std::string failure_section(const Report& report, const Result& result) {
+  std::string html = cat("<section id=\"", anchor_of(report, result), '"', result.verdict == Verdict::known ? " class=\"known\"" : "",
                          "><h3>", markup_text(result.job.subject), ": ", result.job.contract,
                          " on ", result.job.backend, "</h3><table>");
   for (const auto& [label, line] : failure_lines(result)) {
-    const bool is_code = label == "replay" || label == "input" || label == "code";
+    const bool is_code = label == "replay" || label == "input" || label == "code" || label == "counts";
     std::vector<std::string> rows = split(line, '\n');
     for (std::string& row : rows) row = markup_text(row);
     const std::string text = join(rows, "\n");
@@ -86,7 +97,7 @@ std::string failure_section(const Result& result) {
              "</section>\n");
 }
 
-std::string verdict_table(std::span<const Result> results) {
+std::string verdict_table(const Report& report, std::span<const Result> results) {
   const std::string& subject = results.front().job.subject;
   std::string html = cat("<h3>", markup_text(subject), "</h3>");
   if (!results.front().remark.empty())
@@ -95,8 +106,11 @@ std::string verdict_table(std::span<const Result> results) {
       "<table><tr><th>Verdict</th><th>Contract</th><th>Back end</th><th>Coverage or "
       "reason</th></tr>\n";
   for (const Result& result : results) {
+    const bool has_section = result.verdict == Verdict::fail || result.verdict == Verdict::known;
+    const std::string& name = result.job.contract;
     html += cat("<tr><td class=\"", result.verdict, "\">", result.verdict, "</td><td>",
-                result.job.contract, "</td><td>", result.job.backend, "</td><td>",
+                has_section ? cat("<a href=\"#", anchor_of(report, result), "\">", name, "</a>") : name,
+                "</td><td>", result.job.backend, "</td><td>",
                 markup_text(summary_of(result)), "</td></tr>\n");
   }
   return html + "</table>\n";
@@ -112,15 +126,18 @@ std::string render_html(const Report& report) {
           "</title><style>", kStyle, "</style></head><body>\n<h1>", title, "</h1><p><strong>",
           report.tally(), "</strong> in ", rounded(report.seconds), " s (",
           markup_text(report.conditions), ")</p>\n");
+  for (const std::string& warning : report.warnings())
+    html += cat("<p class=\"warning\">", markup_text(warning), "</p>\n");
+  html += "<h2>Verdicts</h2>\n";
+  for (const std::span<const Result> results : report.by_subject())
+    html += verdict_table(report, results);
   for (const auto& [verdict, heading] :
        {std::pair(Verdict::fail, "Failures"), std::pair(Verdict::known, "Known failures")}) {
     if (report.count(verdict) > 0) html += cat("<h2>", heading, "</h2>\n");
     for (const Result& result : report.results) {
-      if (result.verdict == verdict) html += failure_section(result);
+      if (result.verdict == verdict) html += failure_section(report, result);
     }
   }
-  html += "<h2>Verdicts</h2>\n";
-  for (const std::span<const Result> results : report.by_subject()) html += verdict_table(results);
   return html + "</body></html>\n";
 }
 

@@ -22,12 +22,14 @@ Json entry_for(const Result& result) {
                   {"not_covered", coverage.not_covered},
                   {"notes", coverage.notes}}}};
   if (!result.reason.empty()) entry["reason"] = result.reason;
+  if (result.verdict == Verdict::skip) entry["undecided"] = result.is_undecided;
   if (!result.remark.empty()) entry["remark"] = result.remark;
   if (!result.failure) return entry;
   Json& failure =
       entry["failure"] = {{"seen", result.failure->seen}, {"usual_cause", result.failure->cause}};
   if (result.failure->index) failure["index"] = *result.failure->index;
   if (!result.failure->code.empty()) failure["code"] = result.failure->code;
+  if (!result.failure->counts.empty()) failure["counts"] = result.failure->counts;
   if (result.trial) {
     failure["n"] = result.trial->size();
     failure["input"] = to_text(*result.trial);
@@ -47,6 +49,8 @@ std::string render_json(const Report& report) {
   for (const Verdict verdict : {Verdict::pass, Verdict::fail, Verdict::skip, Verdict::known}) {
     document["counts"][to_text(verdict)] = report.count(verdict);
   }
+  if (const std::string text = report.undecided(); !text.empty()) document["undecided"] = text;
+  if (!report.unmatched_known.empty()) document["unmatched_known"] = report.unmatched_known;
   Json& results = document["results"] = Json::array();
   for (const Result& result : report.results) results.push_back(entry_for(result));
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';

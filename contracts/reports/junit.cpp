@@ -26,12 +26,15 @@ std::string body_of(const Result& result) {
   if (result.verdict != Verdict::fail) {
     return cat(
         "<skipped",
-        attribute("message", cat(result.verdict == Verdict::known ? "known: " : "", result.reason)),
+        attribute("message", cat(result.verdict == Verdict::known ? "known: " : "", summary_of(result))),
         "/>");
   }
   std::string details;
-  for (const auto& [label, line] : failure_lines(result))
-    details += cat(label, ": ", markup_text(line), '\n');
+  for (const auto& [label, text] : failure_lines(result)) {
+    std::vector<std::string> lines = split(text, '\n');
+    std::ranges::transform(lines, lines.begin(), markup_text);
+    details += cat(label, ": ", join(lines, "\n"), '\n');
+  }
   return cat("<failure",
              attribute("message", result.failure ? result.failure->seen : result.reason), '>',
              details, "</failure>");
@@ -52,6 +55,9 @@ std::string render_junit(const Report& report) {
                  attribute("time", std::to_string(result.seconds)), '>', body_of(result),
                  "</testcase>\n");
     }
+    const std::vector<std::string> warnings = report.warnings();
+    if (results.data() == report.results.data() && !warnings.empty())
+      xml += cat("    <system-err>", markup_text(join(warnings, " ")), "</system-err>\n");
     xml += "  </testsuite>\n";
   }
   return xml + "</testsuites>\n";

@@ -1,6 +1,8 @@
 #include "contracts/reports/report.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 namespace rngcheck::contracts {
 
@@ -10,7 +12,44 @@ size_t Report::count(Verdict verdict) const {
 
 int Report::exit_code() const {
   if (count(Verdict::fail) > 0) return 1;
-  return count(Verdict::skip) == results.size() ? 77 : 0;
+  const bool lacks_evidence = std::ranges::count(results, true, &Result::withholds_ok) > 0;
+  return lacks_evidence || count(Verdict::skip) == results.size() ? 77 : 0;
+}
+
+std::string Report::undecided() const {
+  if (exit_code() != 77) return "";
+  const bool none_ran = count(Verdict::skip) == results.size();
+  const bool has_needed = std::ranges::count(results, true, &Result::withholds_ok) > 0;
+  std::set<std::string> subjects;
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> contracts_by_why;
+  for (const Result& result : results) {
+    if (has_needed ? !result.withholds_ok : !(none_ran && result.is_undecided)) continue;
+    subjects.insert(result.job.subject);
+    std::vector<std::string>& contracts = contracts_by_why[{result.reason, result.remedy}];
+    if (std::ranges::count(contracts, result.job.contract) == 0)
+      contracts.push_back(result.job.contract);
+  }
+  if (subjects.empty()) return "";
+  std::string text = "Undecided";
+  if (by_subject().size() > 1) {
+    text += cat(" for ", *subjects.begin(),
+                subjects.size() > 1 ? cat(" and ", subjects.size() - 1, " more") : "");
+  }
+  text += ':';
+  for (const auto& [why, contracts] : contracts_by_why) {
+    text += cat(' ', join(contracts), " (", why.first, ").",
+                why.second.empty() ? "" : cat(" For a verdict, ", why.second, '.'));
+  }
+  return text;
+}
+
+std::vector<std::string> Report::warnings() const {
+  std::vector<std::string> all(unmatched_known.size());
+  std::ranges::transform(unmatched_known, all.begin(), [](const std::string& line) {
+    return cat("This known failure matches no subject: ", line);
+  });
+  if (const std::string text = undecided(); !text.empty()) all.push_back(text);
+  return all;
 }
 
 std::string Report::tally() const {
@@ -40,6 +79,7 @@ std::vector<std::pair<std::string, std::string>> failure_lines(const Result& res
   if (result.trial) add("input", cat("n=", result.trial->size(), ' ', *result.trial));
   if (result.failure) {
     add("seen", result.failure->seen);
+    add("counts", result.failure->counts);
     if (result.verdict == Verdict::fail) add("usual cause", result.failure->cause);
     if (result.verdict == Verdict::fail) add("code", result.failure->code);
   }
@@ -48,6 +88,8 @@ std::vector<std::pair<std::string, std::string>> failure_lines(const Result& res
 }
 
 std::string summary_of(const Result& result) {
+  if (result.verdict == Verdict::skip && result.is_undecided && !result.needs_gpu)
+    return cat("undecided: ", result.reason);
   if (!result.reason.empty()) return result.reason;
   if (!result.failure) return to_text(result.coverage);
   return result.trial ? cat("at n = ", result.trial->size()) : "";

@@ -18,12 +18,18 @@ struct Report {
   double seconds = 0;
   /// What an update did to the golden store first, or declined to do.
   std::string store_changes;
+  /// The lines of the file of known failures that are for none of its subjects.
+  std::vector<std::string> unmatched_known;
 
   size_t count(Verdict verdict) const;
-  /// 0 if all held, 1 if a contract is broken, 77 if nothing could run.
+  /// 0 if all held, 1 if a contract is broken, 77 if nothing could run or too little was decided.
   int exit_code() const;
   /// `12 passed, 1 failed, 3 skipped`, and how many are known.
   std::string tally() const;
+  /// What keeps an audit with no failure from being ok, and how to get a verdict; or nothing.
+  std::string undecided() const;
+  /// Sentences that the verdicts do not say: that one, last, and what is amiss with the options.
+  std::vector<std::string> warnings() const;
   /// The results, cut where the subject changes.
   std::vector<std::span<const Result>> by_subject() const;
 };

@@ -137,7 +137,7 @@ std::string failures(const Report& report, TextStyle style) {
     text += cat('\n', label(result.verdict, style), printable(result.job.subject), ": ",
                 result.job.contract, " on ", result.job.backend, '\n');
     for (const auto& [name, line] : failure_lines(result)) {
-      const std::string shown = name == "code" ? indented(line, 15) : wrapped(line, 15);
+      const std::string shown = name == "code" || name == "counts" ? indented(line, 15) : wrapped(line, 15);
       text += cat("  ", padded(name + ":", 13), name == "replay" ? line : shown, '\n');
     }
   }
@@ -149,11 +149,17 @@ std::string failures(const Report& report, TextStyle style) {
 std::string render_text(const Report& report, TextStyle style) {
   constexpr size_t kFewSubjects = 3;
   style.verbose |= report.by_subject().size() <= kFewSubjects;
+  // The tally ends a report, unless what was undecided has to.
+  std::string before_tally;
+  std::string after_tally;
+  for (const std::string& warning : report.warnings())
+    (warning == report.undecided() ? after_tally : before_tally) += printable(warning) + '\n';
+  const bool none_ran = report.count(Verdict::skip) == report.results.size();
   return cat(printable_lines(report.store_changes), "rngcheck ", printable(report.title), " (",
              printable(report.conditions), ")\n",
              style.verbose ? each_result(report, style) : each_subject(report, style),
-             failures(report, style), '\n', report.exit_code() == 77 ? "Nothing could run: " : "",
-             report.tally(), " in ", rounded(report.seconds), " s\n");
+             failures(report, style), '\n', before_tally, none_ran ? "Nothing could run: " : "",
+             report.tally(), " in ", rounded(report.seconds), " s\n", after_tally);
 }
 
 }  // namespace rngcheck::contracts

@@ -25,7 +25,7 @@ struct Query {
 
 struct Reply {
   /// After `broken` the worker is of no more use; `bug` is a fault of ours.
-  enum class Status { done, refused, not_covered, unavailable, subject_fault, broken, bug };
+  enum class Status { done, refused, declined, not_covered, unavailable, subject_fault, broken, bug };
 
   Status status = Status::done;
   std::string message;

@@ -10,17 +10,29 @@
 namespace rngcheck::contracts {
 namespace {
 
+const KnownFailure* listing_of(const Policy& policy, const Job& job) {
+  const auto found = std::ranges::find_if(policy.known, [&](const KnownFailure& known) {
+    return known.contract == job.contract && matches_glob(known.subject_glob, job.subject);
+  });
+  return found != policy.known.end() ? &*found : nullptr;
+}
+
 std::optional<std::string> why_known(const Policy& policy, const SubjectSummary* subject,
                                      const Result& result) {
-  for (const KnownFailure& known : policy.known) {
-    if (known.contract == result.job.contract &&
-        matches_glob(known.subject_glob, result.job.subject))
-      return known.why;
-  }
-  // No framework's flaw explains a crash of our model of it.
-  if (subject == nullptr || (result.failure && result.failure->is_fault)) return std::nullopt;
+  if (const KnownFailure* known = listing_of(policy, result.job)) return known->why;
+  if (subject == nullptr) return std::nullopt;
   const auto flaw = std::ranges::find(subject->flaws, result.job.contract, &Flaw::contract);
   return flaw != subject->flaws.end() ? std::optional(flaw->why) : std::nullopt;
+}
+
+/// `is_decided_elsewhere` is for another back end, such as a CPU twin where there is no GPU.
+void weigh_skip(Result& result, bool is_decided_elsewhere) {
+  if (result.needs_gpu) {
+    result.is_undecided = true;
+    result.remedy = "run it on a machine with a GPU";
+  }
+  const bool is_needed = find_contract(result.job.contract).must_be_decided && !is_decided_elsewhere;
+  result.withholds_ok = result.is_undecided && (is_needed || result.reason == kOutOfTime);
 }
 
 }  // namespace
@@ -33,12 +45,28 @@ std::vector<KnownFailure> read_known_failures(const std::filesystem::path& path)
         refuse("expected CONTRACT or SUBJECT CONTRACT; a reason goes after #");
       known.push_back({line.words.size() == 2 ? unescape_word(line.words.front()) : "*",
                        find_contract(line.words.back()).name,
-                       line.comment.empty() ? cat("listed in ", path.string()) : line.comment});
+                       line.comment.empty() ? cat("listed in ", path.string()) : line.comment,
+ cat(path.string(), ':', line.number)});
     } catch (const InvalidArgument& error) {
       refuse(path.string(), ':', line.number, ": ", error.what());
     }
   }
   return known;
+}
+
+bool is_listed(const Policy& policy, const Job& job) { return listing_of(policy, job) != nullptr; }
+
+std::vector<std::string> unmatched_lines(const Policy& policy,
+                                         const std::vector<SubjectSummary>& subjects) {
+  std::vector<std::string> lines;
+  for (const KnownFailure& known : policy.known) {
+    const auto is_for = [&](const SubjectSummary& subject) {
+      return matches_glob(known.subject_glob, subject.name);
+    };
+    if (!subjects.empty() && std::ranges::none_of(subjects, is_for))
+      lines.push_back(cat(known.place, ": ", known.subject_glob, ' ', known.contract));
+  }
+  return lines;
 }
 
 void apply_policy(const Policy& policy, const std::vector<SubjectSummary>& subjects,
@@ -64,6 +92,11 @@ void apply_policy(const Policy& policy, const std::vector<SubjectSummary>& subje
                           is_required ? policy.spelling.of("require", result.job.contract)
                                       : policy.spelling.of("require_gpu"),
                           " was given: ", result.reason);
+    } else if (result.verdict == Verdict::skip) {
+      weigh_skip(result, decided.contains({result.job.subject, result.job.contract}));
+    } else if (known && result.failure && result.failure->is_fault) {
+      result.reason = cat("it is listed as a known failure (", *known,
+                          "), but that excuses no crash, hang or error");
     } else if (known && result.verdict == Verdict::fail) {
       result.verdict = Verdict::known;
       result.reason = *known;
@@ -71,6 +104,7 @@ void apply_policy(const Policy& policy, const std::vector<SubjectSummary>& subje
                !failing.contains({result.job.subject, result.job.contract})) {
       const bool was_cut_short = result.coverage.not_covered.contains(kOutOfTime);
       result.verdict = was_cut_short ? Verdict::skip : Verdict::fail;
+      result.is_undecided = was_cut_short;
       result.reason = was_cut_short ? "the time budget ran out before a known failure showed"
                                     : cat("it passes, but is listed as a known failure (", *known,
                                           "); take it off the list");

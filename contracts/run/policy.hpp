@@ -12,6 +12,8 @@ struct KnownFailure {
   std::string subject_glob;
   std::string contract;
   std::string why;
+  /// `FILE:LINE`, if it is from a file.
+  std::string place;
 };
 
 /// Each line is `CONTRACT` or `SUBJECT CONTRACT`, and then perhaps `# why`.
@@ -24,7 +26,15 @@ struct Policy {
   Spelling spelling;
 };
 
-/// Known failures that occur become `known`; those that pass, and skips that are not allowed, fail.
+/// Whether the user accepts a wrong result of this job.
+bool is_listed(const Policy& policy, const Job& job);
+
+/// The lines of the known failures that are for none of these subjects, each with its place.
+std::vector<std::string> unmatched_lines(const Policy& policy,
+                                         const std::vector<SubjectSummary>& subjects);
+
+/// Known wrong results become `known`; those that pass, and skips that are not allowed, fail.
+/// Undecided contracts that the audit cannot do without are marked.
 void apply_policy(const Policy& policy, const std::vector<SubjectSummary>& subjects,
                   std::vector<Result>& results);
 

@@ -51,6 +51,12 @@ struct Result {
   double seconds = 0;
   /// What a reader should know of its subject.
   std::string remark;
+  /// A skip of a contract that applies.
+  bool is_undecided = false;
+  /// How to get a verdict, if there is a way.
+  std::string remedy;
+  /// It is undecided, and that keeps the audit from being ok.
+  bool withholds_ok = false;
 };
 
 std::string to_text(Verdict verdict);

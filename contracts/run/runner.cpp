@@ -1,12 +1,14 @@
 #include "contracts/run/runner.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <utility>
+#include <set>
 
 #include "contracts/calling/heartbeat.hpp"
-#include "contracts/run/shrink.hpp"
+#include "contracts/planning/taken_sizes.hpp"
+#include "contracts/run/agenda.hpp"
+#include "contracts/run/diagnosis.hpp"
 #include "contracts/run/side_by_side.hpp"
+#include "contracts/run/sufficiency.hpp"
 #include "contracts/support/mix.hpp"
 #include "contracts/support/stopwatch.hpp"
 #include "rngcheck/cuda.hpp"
@@ -14,19 +16,25 @@
 namespace rngcheck::contracts {
 namespace {
 
-constexpr double kShrinkSeconds = 3;
-/// Once a failure is established, steps that only describe it better may take this risk.
-constexpr double kLenientAlpha = 1e-3;
-
 uint64_t seed_for(uint64_t seed, const Job& job, int round) {
   for (const char letter : job.subject + job.contract) seed = mix(seed + letter);
   return mix(seed + round);
 }
 
-Failure fault(const Error& error) {
-  return {.seen = error.what(),
-          .cause = "an error of the subject's own, on input that it should take",
-          .is_fault = true};
+/// When a job's work has to end under a budget.
+struct Deadlines {
+  Deadline of_share;
+  /// A light contract may take some of the others' time rather than stay undecided.
+  Deadline of_essentials;
+  /// A failure is worth all the time that is left.
+  Deadline of_run;
+};
+
+Deadlines deadlines_for(const Contract& contract, const JobOptions& options) {
+  if (!options.seconds || contract.has_fixed_plan) return {};
+  const double stretched = *options.seconds * (contract.weight <= 2 ? 2 : 1);
+  return {Deadline(*options.seconds), Deadline(std::min(stretched, options.most_seconds)),
+          Deadline(options.most_seconds)};
 }
 
 class JobRun {
@@ -35,6 +43,7 @@ class JobRun {
       : contract_(contract),
         context_(std::move(context)),
         options_(options),
+        deadlines_(deadlines_for(contract, options)),
         result_{std::move(job)} {}
 
   Result run() {
@@ -42,28 +51,22 @@ class JobRun {
     try {
       run_rounds();
     } catch (const NotCovered& reason) {
-      result_.reason = reason.what();
+      skip({fate_of(reason), reason.what()});
+    } catch (const OutOfTime& reason) {
+      skip({Fate::out_of_time, reason.what()});
     } catch (const Unavailable& reason) {
+      result_.verdict = Verdict::skip;
       result_.reason = reason.what();
       result_.needs_gpu = true;
     } catch (const SubjectFault& error) {
-      result_.failure = fault(error);
+      result_.failure = fault_of(error);
       result_.trial = last_call();
     }
-    Coverage& coverage = result_.coverage;
-    coverage.notes = context_.notes;
-    if (result_.failure) {
-      result_.verdict = Verdict::fail;
-      if (result_.trial)
-        result_.failure->code =
-            context_.subject().code_for(contract_.name, *result_.trial, *result_.failure);
-    } else if (coverage.trials > 0) {
-      result_.verdict = Verdict::pass;
-    } else if (result_.reason.empty()) {
-      const auto commonest = std::ranges::max_element(
-          coverage.not_covered, {}, [](const auto& entry) { return entry.second; });
-      result_.reason =
-          commonest != coverage.not_covered.end() ? commonest->first : "its shapes allow no trial";
+    result_.coverage.notes = context_.notes;
+    if (result_.failure) result_.verdict = Verdict::fail;
+    if (result_.failure && result_.trial) {
+      result_.failure->code =
+          context_.subject().code_for(contract_.name, *result_.trial, *result_.failure);
     }
     result_.seconds = watch_.seconds();
     return result_;
@@ -71,12 +74,19 @@ class JobRun {
 
  private:
   bool has_budget() const { return options_.seconds && !contract_.has_fixed_plan; }
-  bool is_out_of_time() const { return has_budget() && watch_.seconds() > *options_.seconds; }
+
+  /// Once the first round has passed, the others can only add to it.
+  void skip(const Shortfall& shortfall) {
+    if (result_.verdict == Verdict::pass) return;
+    result_.reason = shortfall.reason;
+    result_.is_undecided = shortfall.fate != Fate::does_not_apply;
+    result_.remedy = remedy_for(shortfall.fate, options_.effort, options_.spelling);
+  }
 
   void require() {
     if (contract_.scope == Scope::gpu) {
-      if (!context_.info().why_no_stream.empty()) throw NotCovered(context_.info().why_no_stream);
-      if (context_.target.backend != Backend::cuda) throw NotCovered("it does not run on a GPU");
+      if (!context_.info().why_no_stream.empty()) throw DoesNotApply(context_.info().why_no_stream);
+      if (context_.target.backend != Backend::cuda) throw DoesNotApply("it does not run on a GPU");
     }
     if (contract_.require != nullptr) contract_.require(context_);
     if (const auto why = why_unavailable(context_.target.backend)) throw Unavailable(*why);
@@ -101,110 +111,122 @@ class JobRun {
   }
 
   void run_rounds() {
+    context_.target.deadline = deadlines_.of_essentials;
     require();
-    for (double round = 1; !result_.failure; ++round, ++context_.round) {
-      const std::vector<Trial> trials = plan();
+    for (double round = 1;; ++round, ++context_.round) {
+      std::vector<Trial> trials = plan();
+      const size_t essential = has_budget() ? put_essentials_first(contract_, trials) : trials.size();
       // The shares 1/2, 1/6, 1/12 ... of the rounds add up to 1.
       context_.alpha = options_.alpha / (round * (round + 1)) /
                        static_cast<double>(std::max<size_t>(trials.size(), 1));
-      try_trials(trials);
-      if (!has_budget() || is_out_of_time() || result_.coverage.trials == 0) break;
+      const std::vector<Attempt> attempts = try_trials(trials, round == 1 ? essential : 0);
+      if (!findings_.empty()) return report_failure(trials);
+      if (round == 1) {
+        if (const auto shortfall = shortfall_of(contract_, attempts)) return skip(*shortfall);
+        if (contract_.conclude != nullptr && !options_.only) contract_.conclude(context_);
+        result_.verdict = Verdict::pass;
+      }
+      if (!has_budget() || deadlines_.of_share.has_passed()) return;
+      context_.target.deadline = deadlines_.of_share;
     }
   }
 
-  void try_trials(const std::vector<Trial>& trials) {
+  std::vector<Attempt> try_trials(const std::vector<Trial>& trials, size_t essential) {
     // The statistics can run side by side. The subject is still called by one thread at a time,
     // so that a race in it is for `determinism` alone to find.
     const int threads = contract_.scope == Scope::sampled_backend ? options_.threads : 1;
     std::mutex calling;
-    std::mutex counting;
-    Coverage& coverage = result_.coverage;
     std::set<std::string> notes;
-    std::map<size_t, Failure> failures;
-    std::atomic<bool> has_verdict = coverage.trials > 0;
+    std::vector<Attempt> attempts(trials.size());
     side_by_side(trials, threads, [&](size_t index) {
+      Attempt& attempt = attempts[index] = {.trial = trials[index], .is_essential = index < essential};
       Context own = context_;
       if (threads > 1) own.target.one_at_a_time = &calling;
-      std::optional<Failure> failure;
-      std::string not_covered = has_verdict && is_out_of_time() ? kOutOfTime : "";
-      // Only the first round has to account for what a budget leaves out.
-      if (!not_covered.empty() && context_.round > 0) return false;
-      try {
-        if (not_covered.empty()) failure = check(own, trials[index]);
-      } catch (const NotCovered& reason) {
-        not_covered = reason.what();
-      }
-      const std::scoped_lock lock(counting);
+      own.target.deadline = attempt.is_essential ? deadlines_.of_essentials : deadlines_.of_share;
+      const Stopwatch watch;
+      const std::optional<Failure> failure = try_trial(own, attempt);
+
+      const std::scoped_lock lock(mutex_);
       notes.merge(own.notes);
-      coverage.count(trials[index], not_covered);
-      has_verdict = coverage.trials > 0;
-      if (failure) failures.emplace(index, *failure);
+      // Only the first round has to account for what a budget leaves out.
+      if (attempt.fate != Fate::out_of_time || context_.round == 0)
+        result_.coverage.count(attempt.trial, attempt.reason);
+      if (attempt.fate != Fate::out_of_time) pace_.record(attempt.trial, watch.seconds());
+      if (failure) findings_.emplace(index, Finding{attempt.trial, *failure});
       return !failure;
     });
     context_.notes.merge(notes);
-    if (failures.empty()) return;
-    result_.trial = trials[failures.begin()->first];
-    result_.failure = failures.begin()->second;
-    if (contract_.shrinks && !options_.only) shrink_failure();
-    elaborate_failure();
+    return attempts;
   }
 
-  std::optional<Failure> check(Context& context, const Trial& trial) const {
-    announce_trial(&trial);
+  /// Sets the attempt's fate, and its trial to the one that was checked.
+  std::optional<Failure> try_trial(Context& context, Attempt& attempt) {
     try {
-      return contract_.check(context, trial);
-    } catch (const SubjectFault& error) {
-      return fault(error);
-    } catch (const InvalidArgument& error) {
-      return fault(error);
-    }
-  }
-
-  /// The trial's failure, if it is of the same kind as the one in hand.
-  std::optional<Failure> fails_alike(const Trial& trial) {
-    try {
-      auto failure = check(context_, trial);
-      return failure && failure->is_fault == result_.failure->is_fault ? failure : std::nullopt;
-    } catch (const NotCovered&) {
-      return std::nullopt;
-    }
-  }
-
-  void shrink_failure() {
-    const double strict = std::exchange(context_.alpha, kLenientAlpha);
-    std::vector<Trial> steps;
-    shrink(*result_.trial, context_.info().shapes, kShrinkSeconds, [&](const Trial& trial) {
-      const bool fails = fails_alike(trial).has_value();
-      if (fails) steps.push_back(trial);
-      return fails;
-    });
-    // What is reported has failed at full strictness, so that it replays.
-    context_.alpha = strict;
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-      if (auto failure = fails_alike(*step)) {
-        result_.failure = std::move(failure);
-        result_.trial = *step;
-        return;
-      }
-    }
-  }
-
-  void elaborate_failure() {
-    if (contract_.elaborate == nullptr || result_.failure->is_fault) return;
-    context_.alpha = kLenientAlpha;
-    announce_trial(&*result_.trial);
-    try {
-      contract_.elaborate(context_, *result_.trial, *result_.failure);
+      if (const std::scoped_lock lock(mutex_);
+          pace_.seconds_for(attempt.trial) >= context.target.deadline.seconds_left())
+        throw OutOfTime();
+      std::optional<Failure> failure = check_or_move(context, attempt);
+      attempt.fate = Fate::decided;
+      return failure;
     } catch (const NotCovered& reason) {
-      context_.notes.insert(cat("not explained further: ", reason.what()));
+      attempt.fate = fate_of(reason);
+      attempt.reason = reason.what();
+    } catch (const OutOfTime& reason) {
+      attempt.fate = Fate::out_of_time;
+      attempt.reason = reason.what();
     }
+    return std::nullopt;
+  }
+
+  std::optional<Failure> check_or_move(Context& context, Attempt& attempt) {
+    try {
+      return check_trial(contract_, context, attempt.trial);
+    } catch (const Declined& declined) {
+      attempt.was_declined = true;
+      const auto moved = options_.only ? std::nullopt : with_taken_sizes(context.target, attempt.trial);
+      if (!moved) throw;
+      const std::scoped_lock lock(mutex_);
+      if (is_costly_repeat(attempt.trial, *moved)) throw;
+      result_.coverage.count(attempt.trial, declined.what());
+      attempt.trial = *moved;
+    }
+    context.notes.insert("the nearest sizes that it takes stood in for the others");
+    return check_trial(contract_, context, attempt.trial);
+  }
+
+  /// A subject that takes only long calls would get the same costly search for every short trial.
+  bool is_costly_repeat(const Trial& planned, Trial moved) {
+    if (moved.size() <= std::max<int64_t>(1 << 16, 2 * planned.size())) return false;
+    if (!contract_.draws_pictures) return false;
+    moved.seed = 0;
+    return !moved_trials_.insert(to_text(moved)).second;
+  }
+
+  void report_failure(const std::vector<Trial>& trials) {
+    context_.target.deadline = deadlines_.of_run;
+    // Nothing excuses a fault, so one goes before a wrong result.
+    const auto fault =
+        std::ranges::find_if(findings_, [](const auto& entry) { return entry.second.failure.is_fault; });
+    Finding finding = (fault != findings_.end() ? fault : findings_.begin())->second;
+    if (options_.is_known && !finding.failure.is_fault)
+      finding = find_fault(context_, trials).value_or(finding);
+    if (!options_.only) finding = shrunk(contract_, context_, finding);
+    explain(contract_, context_, finding);
+    result_.trial = finding.trial;
+    result_.failure = finding.failure;
   }
 
   const Contract& contract_;
   Context context_;
   const JobOptions& options_;
   Stopwatch watch_;
+  Deadlines deadlines_;
+  /// Guards the members below while trials run side by side.
+  std::mutex mutex_;
   Result result_;
+  Pace pace_;
+  std::map<size_t, Finding> findings_;
+  std::set<std::string> moved_trials_;
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 // Runs one contract in this process.
 #pragma once
 
+#include <cmath>
+
 #include "contracts/run/result.hpp"
 
 namespace rngcheck::contracts {
@@ -15,6 +17,10 @@ struct JobOptions {
   double alpha = kFalseAlarmRate;
   /// If set, the plan is cut short or repeated to take about this long.
   std::optional<double> seconds;
+  /// With that, what is left of the whole run's budget.
+  double most_seconds = INFINITY;
+  /// A wrong result is excused, so it must not end the search for a crash.
+  bool is_known = false;
   /// For the statistics of several trials at once.
   int threads = 1;
   /// Replaces the GPU that a profile's trials would otherwise model.

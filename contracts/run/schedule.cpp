@@ -28,7 +28,8 @@ std::vector<size_t> order_of(const std::vector<Job>& jobs, bool has_budget, bool
 }  // namespace
 
 std::vector<Result> run_jobs(Executor& executor, const std::vector<Job>& jobs,
-                             const JobOptions& options, const Progress& progress) {
+                             const JobOptions& options, const Progress& progress,
+ const std::function<bool(const Job&)>& is_known) {
   const std::vector<size_t> order =
       order_of(jobs, options.seconds.has_value(), executor.isolates());
   double weight_left = 0;
@@ -41,13 +42,15 @@ std::vector<Result> run_jobs(Executor& executor, const std::vector<Job>& jobs,
   executor.spread(jobs.size(), [&](const Executor::Lane& lane, size_t turn) {
     const Job& job = jobs[order[turn]];
     JobOptions own = options;
+    own.is_known = is_known(job);
     own.alpha /= static_cast<double>(jobs.size());
     {
       const std::scoped_lock lock(mutex);
       if (progress) progress(done, jobs.size(), job);
       if (options.seconds) {
         const double share = std::min(1.0, executor.lane_count() * weight_of(job) / weight_left);
-        own.seconds = (*options.seconds - watch.seconds()) * share;
+        own.most_seconds = *options.seconds - watch.seconds();
+        own.seconds = own.most_seconds * share;
       }
       weight_left -= weight_of(job);
     }

@@ -31,6 +31,7 @@ class Server {
     }
     const auto elsewhere = [&](Target there, const Trial& trial,
                                const std::optional<Bytes>& saved) {
+      there.keep_time();
       // The peer has a watch of its own.
       const InSubject waiting(&trial, INFINITY);
       Query asked{.kind = Query::Kind::evaluate, .spec = query.spec, .timeout = query.timeout};
@@ -53,6 +54,8 @@ Reply answer_or_error(Server& server, const Query& query) {
     return server.answer(query);
   } catch (const InvalidArgument& error) {
     return {Status::refused, error.what()};
+  } catch (const Declined& error) {
+    return {Status::declined, error.what()};
   } catch (const NotCovered& error) {
     return {Status::not_covered, error.what()};
   } catch (const Unavailable& error) {

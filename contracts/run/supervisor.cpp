@@ -15,10 +15,20 @@ constexpr double kShrinkSeconds = 1;
 
 struct Abandoned {};
 
+const char* cause_of(const WorkerLost& loss) {
+  const auto mentions = [&](const char* words) {
+    return std::string_view(loss.what()).find(words) != std::string_view::npos;
+  };
+  if (loss.hung) return "a loop whose bound wraps or is never met, or a deadlock";
+  if (mentions("SIGFPE")) return "an integer is divided by zero";
+  if (mentions("SIGABRT") || mentions("SIGILL") || mentions("SIGTRAP"))
+    return "a failed assertion, a trap, or a damaged heap";
+  return "an access out of bounds or out of alignment, or a failed assertion";
+}
+
 Failure failure_of(const WorkerLost& loss) {
   return {.seen = cat(loss.call ? cat("in the call ", *loss.call, ", ") : "", loss.what()),
-          .cause = loss.hung ? "a loop whose bound wraps or is never met, or a deadlock"
-                             : "an access out of bounds or out of alignment, or a failed assertion",
+          .cause = cause_of(loss),
           .is_fault = true};
 }
 
@@ -78,7 +88,8 @@ void Supervisor::spread(size_t count, const std::function<void(const Lane&, size
   for (std::future<void>& other : others) other.get();
 }
 
-Result Supervisor::result_of_loss(Worker& worker, Query asked, const WorkerLost& loss) {
+Result Supervisor::result_of_loss(Worker& worker, Query asked, const WorkerLost& loss,
+ const Deadline& deadline) {
   Result result{.job = asked.job,
                 .verdict = Verdict::fail,
                 .failure = failure_of(loss),
@@ -89,7 +100,9 @@ Result Supervisor::result_of_loss(Worker& worker, Query asked, const WorkerLost&
     return result;
   const SubjectSummary& subject =
       *std::ranges::find(inventory_.subjects, asked.job.subject, &SubjectSummary::name);
-  result.trial = shrink(*result.trial, subject.shapes, kShrinkSeconds, [&](const Trial& trial) {
+  const double seconds = std::min(kShrinkSeconds, deadline.seconds_left());
+  asked.options.seconds.reset();
+  result.trial = shrink(*result.trial, subject.shapes, seconds, [&](const Trial& trial) {
     asked.options.only = trial;
     try {
       worker.ask(asked);
@@ -104,13 +117,14 @@ Result Supervisor::result_of_loss(Worker& worker, Query asked, const WorkerLost&
 
 Result Supervisor::run(Worker& worker, const Job& job, const JobOptions& options) {
   const Stopwatch watch;
+  const Deadline deadline(options.most_seconds);
   Query asked = query(Query::Kind::check, job);
   asked.options = options;
   Result result;
   try {
     result = worker.ask(asked).result;
   } catch (const WorkerLost& loss) {
-    result = result_of_loss(worker, asked, loss);
+    result = result_of_loss(worker, asked, loss, deadline);
   } catch (const Unavailable& reason) {
     result = {.job = asked.job, .reason = cat("no usable GPU: ", reason.what()), .needs_gpu = true};
   }

@@ -93,6 +93,8 @@ Reply Worker::ask(const Query& query) {
       return reply;
     case Reply::Status::refused:
       throw InvalidArgument(reply.message);
+    case Reply::Status::declined:
+      throw Declined(reply.message);
     case Reply::Status::not_covered:
       throw NotCovered(reply.message);
     case Reply::Status::unavailable:

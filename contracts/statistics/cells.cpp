@@ -27,12 +27,17 @@ std::vector<double> levels() {
   return all;
 }
 
+/// A small probability may not be off by as much as a large one.
+double relative_slack(double below, double least, double most) {
+  return std::min(most, least + std::min(below, 1 - below) / 8);
+}
+
 void add_edge(Cells& cells, double value, double below, double least, double most) {
   if (!cells.edges.empty() && value <= cells.edges.back().value) return;
   cells.edges.push_back({value, below, std::max(least, 0.0), std::min(most, 1.0)});
 }
 
-Cells cut(const Continuous& law, DType dtype, double slack) {
+Cells cut(const Continuous& law, DType dtype, double least_slack, double most_slack) {
   Cells cells;
   for (const double level : levels()) {
     double low = law.from;
@@ -44,6 +49,7 @@ Cells cut(const Continuous& law, DType dtype, double slack) {
     const DType working = dtype == DType::f64 ? DType::f64 : DType::f32;
     const double rounding = std::max(spacing_at(dtype, high), law.grid) +
                             4 * spacing_at(working, std::max(std::abs(high), law.magnitude));
+    const double slack = relative_slack(level, least_slack, most_slack);
     add_edge(cells, high, law.cdf(high), law.cdf(high - rounding) - slack,
              law.cdf(high + rounding) + slack);
   }
@@ -71,6 +77,15 @@ Continuous normal_between(double mean, double deviation, double low, double high
   return {cdf, from, to, std::abs(mean)};
 }
 
+std::pair<double, double> likely_normals(double mean, double deviation, double low, double high,
+                                         double chance) {
+  // Beyond z the tail is below exp(-z^2 / 2), and from a bound z0 on it falls at least as fast as
+  // exp(-(z^2 - z0^2) / 2). A range that holds little of the normal is narrower than this anyway.
+  const double nearest = (std::clamp(mean, low, high) - mean) / deviation;
+  const double reach = deviation * std::sqrt(nearest * nearest - 2 * std::log(chance / 4));
+  return {std::max(low, mean - reach), std::min(high, mean + reach)};
+}
+
 Cells integer_cells(double low, double high, double count) {
   // Values are compared as f64, which rounds integers past 2^53.
   const double spacing = spacing_at(DType::f64, std::max(std::abs(low), std::abs(high)));
@@ -86,15 +101,16 @@ Cells integer_cells(double low, double high, double count) {
 
 Cells mask_cells(double zeros) {
   Cells cells;
-  add_edge(cells, 0.5, zeros, zeros - kThresholdSlack, zeros + kThresholdSlack);
+  const double slack = relative_slack(zeros, kWordSlack, kThresholdSlack);
+  add_edge(cells, 0.5, zeros, zeros - slack, zeros + slack);
   return cells;
 }
 
-Cells continuous_cells(const Continuous& law, DType dtype) { return cut(law, dtype, kWordSlack); }
+Cells continuous_cells(const Continuous& law, DType dtype) { return cut(law, dtype, kWordSlack, kWordSlack); }
 
-Cells unit_cells(double slack) {
+Cells unit_cells(double least_slack, double most_slack) {
   const auto cdf = [](double x) { return std::clamp(x, 0.0, 1.0); };
-  return cut({cdf, 0, 1, 1, spacing_at(DType::f64, 1)}, DType::f64, slack);
+  return cut({cdf, 0, 1, 1, spacing_at(DType::f64, 1)}, DType::f64, least_slack, most_slack);
 }
 
 CellFinder::CellFinder(const Cells& cells)

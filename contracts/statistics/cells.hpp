@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "contracts/model/cells.hpp"
@@ -24,9 +25,14 @@ struct Continuous {
 /// A normal that is cut off at bounds, which may be infinite.
 Continuous normal_between(double mean, double deviation, double low, double high);
 
+/// The values outside these two have less than `chance` between them.
+std::pair<double, double> likely_normals(double mean, double deviation, double low, double high,
+                                         double chance);
+
 Cells continuous_cells(const Continuous& law, DType dtype);
-/// For a uniform on [0, 1) whose probabilities may each be off by `slack`.
-Cells unit_cells(double slack);
+/// For a uniform on [0, 1). The share beyond an edge may be off by `least_slack` and an eighth of
+/// itself, but by no more than `most_slack`.
+Cells unit_cells(double least_slack, double most_slack);
 /// For the `count` equally likely integers in [low, high).
 Cells integer_cells(double low, double high, double count);
 /// For values that are 0 with this probability, and else 1.

@@ -8,6 +8,7 @@
 
 #include "contracts/statistics/correlation.hpp"
 #include "contracts/statistics/fingerprints.hpp"
+#include "contracts/statistics/rare_events.hpp"
 #include "contracts/statistics/runs.hpp"
 #include "contracts/statistics/sign_test.hpp"
 
@@ -81,19 +82,22 @@ class Search {
     x_size_ = first.x.size();
     y_size_ = first.y.size();
     if (std::min(x_size_, y_size_) < (within_one_call_ ? 2 : 1)) {
-      throw NotCovered("there are too few elements to compare");
+      throw DoesNotApply("there are too few elements to compare");
     }
     add_fingerprints(first);
     constexpr int64_t kEnoughToCorrelate = 100;
     const bool can_correlate = std::min(x_.changes(), y().changes()) >= kEnoughToCorrelate;
     if (can_correlate) suspect_a_lag(first);
     suspect_runs(first);
+    std::optional<RareEvents> events;
+    if (!can_correlate) events.emplace(first);
     // A first look, as soon as matches by chance are few, usually finds none and saves the rest.
     constexpr double kBitsShortAtFirstLook = 11;
+    bool is_decided = true;
     if (grow_fingerprints(bits_for_no_chance_match() - kBitsShortAtFirstLook, affordable_seeds())) {
       if (!find_repeats(x_, y()).empty()) suspect_repeats();
-    } else if (!can_correlate && suspects_.empty()) {
-      throw NotCovered("the output varies too little at that size");
+    } else if (events) {
+      is_decided = search_rare_events(*events);
     }
 
     for (const Suspect& suspect : suspects_) {
@@ -102,6 +106,7 @@ class Search {
       });
       if (test.p_value <= alpha / kMostSuspects) return convict(suspect, test, searched_seed);
     }
+    if (!is_decided) throw TooLittleData("the output varies too little at that size");
     return std::nullopt;
   }
 
@@ -159,13 +164,31 @@ class Search {
     const auto evidence = [found](const Crossing& fresh) {
       return found->z * correlation_at(fresh, found->lag).z;
     };
-    suspects_.push_back({evidence, true,
+    add_lag(found->lag, evidence, true, cat("coefficient ", rounded(found->coefficient, 2)));
+  }
+
+  /// Whether there were enough of them.
+  bool search_rare_events(RareEvents& events) {
+    const int64_t size = std::max(x_size_, y_size_);
+    const int64_t most = std::clamp<int64_t>((int64_t{1} << 18) / size, 4, 64);
+    // It gives up as soon as the pace so far makes that hopeless.
+    for (int64_t done = 1;
+         done < most && !events.is_enough() && (events.count() + 1) * most >= 8 * done; ++done)
+      events.add(crossings_.next(false));
+    if (const auto lag = events.suspect_lag()) {
+      add_lag(*lag, [&events, lag](const Crossing& fresh) { return events.evidence(fresh, *lag); },
+              false, "in where their rare values lie");
+    }
+    return events.is_enough();
+  }
+
+  void add_lag(int64_t lag, std::function<double(const Crossing&)> evidence, bool needs_scores,
+               const std::string& how) {
+    suspects_.push_back({std::move(evidence), needs_scores,
                          cat("element i of ", pairing_.x_name, " correlates with element i ",
-                             found->lag < 0 ? "- " : "+ ", std::abs(found->lag),
-                             within_one_call_ ? "" : cat(" of ", pairing_.y_name), " (coefficient ",
-                             rounded(found->coefficient, 2), ')')});
-    suspects_.back().link = {Link::Kind::lag, std::max<int64_t>(-found->lag, 0),
-                             std::max<int64_t>(found->lag, 0)};
+                             lag < 0 ? "- " : "+ ", std::abs(lag),
+                             within_one_call_ ? "" : cat(" of ", pairing_.y_name), " (", how, ')')});
+    suspects_.back().link = {Link::Kind::lag, std::max<int64_t>(-lag, 0), std::max<int64_t>(lag, 0)};
   }
 
   void suspect_runs(const Crossing& crossing) {
@@ -213,8 +236,7 @@ class Search {
       failure.index = j;
       failure.link = {suspect.link.kind, i, j, searched_seed};
     }
-    failure.seen += cat("; confirmed on ", test.wins, " of ", test.rounds,
-                        " fresh pairs of seeds (p <= ", rounded(test.p_value, 1), ')');
+    failure.seen += cat("; ", to_text(test));
     return failure;
   }
 

@@ -1,4 +1,4 @@
-// Whether two outputs, or the parts of one, are related. Three searches name suspects; only a
+// Whether two outputs, or the parts of one, are related. Four searches name suspects; only a
 // sign test on fresh seeds convicts.
 #pragma once
 
@@ -22,7 +22,7 @@ struct Pairing {
   int64_t least_repeats = 1;
 };
 
-/// Throws NotCovered if the outputs vary too little for even a whole copy to show.
+/// Throws TooLittleData if the outputs vary too little for even a whole copy to show.
 std::optional<Failure> find_dependence(const Pairing& pairing, uint64_t seed, double alpha,
                                        Effort effort);
 

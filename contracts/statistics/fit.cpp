@@ -8,6 +8,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "contracts/statistics/count_table.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck::contracts {
@@ -59,21 +60,30 @@ std::vector<Share> shares_of(const Cells& cells, std::span<const int64_t> counts
   return shares;
 }
 
-std::string describe(const Cells& cells, const Share& share, double total) {
+/// The smaller side of an edge is the one to show.
+Misfit described(Misfit misfit, const Cells& cells, const Share& share, double total) {
   const Cells::Edge& upper = cells.edges[share.end - 1];
-  const auto percent = [](double part) { return cat(rounded(100 * part, 5), '%'); };
-  const auto tell = [&](double count, const std::string& where, double expected) {
-    return cat(percent(count / total), " of ", static_cast<int64_t>(total), " values are ", where,
-               ", expected ", percent(expected));
-  };
+  const bool is_mask = cells.edges.size() == 1 && upper.value == 0.5;
   const std::string edge = rounded(upper.value, 6);
+  Miscount miscount{.low = -INFINITY, .high = upper.value, .expected_share = upper.below};
+  std::string where = is_mask ? "0" : cat("below ", edge);
+  double count = share.count;
   if (share.first > 0) {
-    return tell(share.count,
-                cat("in [", rounded(cells.edges[share.first - 1].value, 6), ", ", edge, ')'),
-                cells.probability(share.first));
+    miscount.low = cells.edges[share.first - 1].value;
+    miscount.expected_share = cells.probability(share.first);
+    where = cat("in [", rounded(miscount.low, 6), ", ", edge, ')');
+  } else if (upper.below > 0.5) {
+    miscount = {.low = upper.value, .high = INFINITY, .expected_share = 1 - upper.below};
+    where = is_mask ? "not 0" : cat(edge, " or more");
+    count = total - count;
   }
-  if (upper.below > 0.5) return tell(total - share.count, cat(edge, " or more"), 1 - upper.below);
-  return tell(share.count, cat("below ", edge), upper.below);
+  const auto percent = [](double part) { return cat(rounded(100 * part, 5), '%'); };
+  misfit.text = cat(static_cast<int64_t>(count), " of ", static_cast<int64_t>(total), " values (",
+                    percent(count / total), ") are ", where, ", expected ",
+                    count_text(miscount.expected_share * total), " (",
+                    percent(miscount.expected_share), ')');
+  misfit.miscount = miscount;
+  return misfit;
 }
 
 struct Moment {
@@ -118,6 +128,11 @@ double log_moment_bound(const Cells& cells, const std::vector<double>& scores, d
 
 }  // namespace
 
+double binomial_tail(int64_t count, int64_t total, double p) {
+  if (count <= 0 || !(p < 1)) return 1;
+  return boost::math::ibeta(static_cast<double>(count), static_cast<double>(total - count + 1), p);
+}
+
 Misfit share_misfit(const Cells& cells, std::span<const int64_t> counts) {
   const double total = total_of(counts);
   const std::vector<Share> shares = shares_of(cells, counts);
@@ -132,7 +147,7 @@ Misfit share_misfit(const Cells& cells, std::span<const int64_t> counts) {
   }
   if (worst == nullptr) return {};
   const auto tests = static_cast<double>(2 * shares.size());
-  return {std::min(1.0, tests * worst->tail(total)), surprise, describe(cells, *worst, total)};
+  return described({std::min(1.0, tests * worst->tail(total)), surprise}, cells, *worst, total);
 }
 
 Misfit moment_misfit(const Cells& cells, std::span<const int64_t> counts) {
@@ -161,7 +176,8 @@ Misfit moment_misfit(const Cells& cells, std::span<const int64_t> counts) {
       worst = {std::min(1.0, 2 * kMoments.size() * std::exp(-surprise)), surprise,
                cat("the ", moment.name, " of ", static_cast<int64_t>(total),
                    " values, as normal scores, is ", rounded(seen, 5), ", expected ",
-                   rounded(std::abs(expected) < 1e-3 ? 0 : expected, 5))};
+                   rounded(std::abs(expected) < 1e-3 ? 0 : expected, 5)),
+               moment.name};
     }
   }
   return worst;

@@ -2,9 +2,11 @@
 // sample size, and holds for each distribution within the cells' bounds.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
+#include "contracts/model/failure.hpp"
 #include "contracts/statistics/cells.hpp"
 
 namespace rngcheck::contracts {
@@ -15,7 +17,13 @@ struct Misfit {
   /// Ranks misfits whose p-values underflow.
   double surprise = 0;
   std::string text;
+  /// The moment that is off; or else the count that is, among all elements.
+  std::string moment;
+  std::optional<Miscount> miscount;
 };
+
+/// The chance of `count` or more successes in `total` tries.
+double binomial_tail(int64_t count, int64_t total, double p);
 
 /// The share below each edge and in each cell, by exact binomial tails.
 Misfit share_misfit(const Cells& cells, std::span<const int64_t> counts);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "rngcheck/text.hpp"
+
 namespace rngcheck::contracts {
 
 SignTest sign_test(double alpha, const std::function<double()>& evidence) {
@@ -24,6 +26,11 @@ SignTest sign_test(double alpha, const std::function<double()>& evidence) {
     if (test.rounds > kMostOpeningTies * (test.wins + losses + 1)) break;
   }
   return test;
+}
+
+std::string to_text(const SignTest& test) {
+  return cat("confirmed on ", test.wins, " of ", test.rounds, " fresh pairs of seeds (p <= ",
+             rounded(test.p_value, 1), ')');
 }
 
 }  // namespace rngcheck::contracts

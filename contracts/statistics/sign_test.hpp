@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 
 namespace rngcheck::contracts {
 
@@ -16,5 +17,8 @@ struct SignTest {
 /// negative, the winnings are a supermartingale, and by Ville's inequality they ever reach
 /// 1 / p with probability at most p. Nothing else is assumed of the distribution.
 SignTest sign_test(double alpha, const std::function<double()>& evidence);
+
+/// `confirmed on 41 of 41 fresh pairs of seeds (p <= 3e-11)`
+std::string to_text(const SignTest& test);
 
 }  // namespace rngcheck::contracts

@@ -1,5 +1,6 @@
 #include "contracts/statistics/support.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -9,6 +10,27 @@ std::optional<Outlier> first_not_between(const Array& array, double least, doubl
                                          const std::string& allowed) {
   return first_unless(array, allowed,
                       [=](double value) { return (value >= least) & (value <= most); });
+}
+
+std::optional<Outlier> first_not_likely(const Expectation& law, const Array& array,
+                                        std::pair<double, double> bounds) {
+  const auto [least, most] = bounds;
+  // Nearly always this one pass is all, as the bounds lie inside the support.
+  if (!first_not_between(array, least, most, "")) return std::nullopt;
+  if (auto outlier = law.first_outside(array)) return outlier;
+  const double magnitude = std::max(std::abs(least), std::abs(most));
+  const double rounding =
+      2 * spacing_at(array.dtype(), magnitude) + 4 * spacing_at(DType::f32, magnitude);
+  auto outlier = first_not_between(
+      array, least - rounding, most + rounding,
+      cat("from ", rounded(least, 4), " to ", rounded(most, 4),
+          ": a value beyond that is too unlikely to have come from the law"));
+  if (outlier) {
+    outlier->cause =
+        "a uniform of exactly 0 or 1 reaches a logarithm or an inverse CDF, and the result is "
+        "clamped to a far bound";
+  }
+  return outlier;
 }
 
 std::optional<Outlier> first_not_finite(const Array& array) {

@@ -29,6 +29,9 @@ std::optional<Outlier> first_unless(const Array& array, const std::string& allow
 /// The bounds are inclusive.
 std::optional<Outlier> first_not_between(const Array& array, double least, double most,
                                          const std::string& allowed);
+/// The first element that is outside `law`, or else beyond the bounds by more than a rounding.
+std::optional<Outlier> first_not_likely(const Expectation& law, const Array& array,
+                                        std::pair<double, double> bounds);
 /// The first element that is NaN or infinite.
 std::optional<Outlier> first_not_finite(const Array& array);
 std::optional<Outlier> first_not_integer_in(const Array& array, int64_t low, int64_t high);

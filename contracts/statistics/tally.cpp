@@ -1,32 +1,10 @@
 #include "contracts/statistics/tally.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "contracts/statistics/values.hpp"
 
 namespace rngcheck::contracts {
-namespace {
-
-Picture histogram(const Cells& cells, std::span<const int64_t> counts, const std::string& group) {
-  constexpr double kLeastShare = 0.019;
-  const auto total = static_cast<double>(std::accumulate(counts.begin(), counts.end(), int64_t{0}));
-  Picture picture{cat("Share of ", group, " in each range"), "value at the lower end of the range"};
-  for (size_t cell = 0; cell < counts.size(); ++cell) {
-    if (cell == 0 || picture.expected.back() >= kLeastShare || counts.size() <= 32) {
-      const double first_edge = cells.edges.front().value;
-      picture.x.push_back(cell > 0 ? cells.edges[cell - 1].value
-                                   : (counts.size() == 2 ? 0 : first_edge));
-      picture.observed.push_back(0);
-      picture.expected.push_back(0);
-    }
-    picture.observed.back() += static_cast<double>(counts[cell]) / total;
-    picture.expected.back() += cells.probability(cell);
-  }
-  return picture;
-}
-
-}  // namespace
 
 Tally::Tally(Expected expectation, DType dtype, bool likeliest_first, uint64_t seed)
     : expectation_(std::move(expectation)),
@@ -36,13 +14,17 @@ Tally::Tally(Expected expectation, DType dtype, bool likeliest_first, uint64_t s
       random_(seed),
       first_element_(cells_.count()),
       last_element_(cells_.count()),
-      last_sixteenth_(cells_.count()) {
+      last_sixteenth_(cells_.count()),
+      classes_per_call_(expectation_->class_counts()),
+      classes_(classes_per_call_.size()) {
   lanes_.fill(Counts(cells_.count()));
 }
 
 void Tally::transform(int64_t first, std::span<double> values) {
   expectation_->prepare_for_cells(values);
   for (size_t i = 0; i < values.size() && quantile_of_; ++i) {
+    if (values[i] >= 0 && values[i] < static_cast<double>(classes_.size()))
+      ++classes_[static_cast<size_t>(values[i])];
     // A random point within the drawn class's share of [0, 1) is uniform if the draws are right.
     values[i] = quantile_of_(first + i, values[i], static_cast<double>(random_() >> 11) * 0x1p-53);
   }
@@ -66,45 +48,65 @@ void Tally::add(const Array& output) {
     if (first + count == size) ++last_element_[cells.back()];
   });
   total_ += size;
+  ++calls_;
 }
 
-std::vector<std::pair<std::string, Tally::Counts>> Tally::groups() const {
-  std::vector<std::pair<std::string, Counts>> all;
-  for (size_t modulus = 1; modulus <= lanes_.size(); modulus *= 2) {
-    for (size_t remainder = 0; remainder < modulus; ++remainder) {
+std::vector<Tally::Group> Tally::groups() const {
+  std::vector<Group> all;
+  for (int64_t modulus = 1; modulus <= std::ssize(lanes_); modulus *= 2) {
+    for (int64_t remainder = 0; remainder < modulus; ++remainder) {
       Counts counts(cells_.count());
-      for (size_t lane = remainder; lane < lanes_.size(); lane += modulus) {
+      for (int64_t lane = remainder; lane < std::ssize(lanes_); lane += modulus) {
         std::ranges::transform(counts, lanes_[lane], counts.begin(), std::plus{});
       }
-      all.emplace_back(
-          modulus == 1 ? "all elements" : cat("the elements at ", remainder, " modulo ", modulus),
-          counts);
+      all.push_back(
+          {modulus == 1 ? "all elements" : cat("the elements at ", remainder, " modulo ", modulus),
+           counts, remainder, modulus});
     }
   }
-  all.emplace_back("each call's first element", first_element_);
-  all.emplace_back("each call's last element", last_element_);
-  all.emplace_back("each call's last sixteenth", last_sixteenth_);
+  const int64_t size = std::max<int64_t>(total_ / std::max<int64_t>(calls_, 1), 1);
+  all.push_back({"each call's first element", first_element_, 0, size});
+  all.push_back({"each call's last element", last_element_, -1, 1});
+  all.push_back({"each call's last sixteenth", last_sixteenth_, -(size / 16), 1});
   return all;
 }
 
 Tally::Verdict Tally::judge() const {
-  const auto all = groups();
+  const std::vector<Group> all = groups();
   Verdict verdict;
-  for (const auto& [name, counts] : all) {
-    for (const Misfit& misfit : {share_misfit(cells_, counts), moment_misfit(cells_, counts)}) {
-      const double p_value = std::min(1.0, misfit.p_value * 2 * static_cast<double>(all.size()));
-      if (std::pair(p_value, -misfit.surprise) >=
+  const Group* worst = nullptr;
+  for (const Group& group : all) {
+    for (Misfit misfit : {share_misfit(cells_, group.counts), moment_misfit(cells_, group.counts)}) {
+      misfit.p_value = std::min(1.0, misfit.p_value * 2 * static_cast<double>(all.size()));
+      if (misfit.p_value == 1 || std::pair(misfit.p_value, -misfit.surprise) >=
           std::pair(verdict.misfit.p_value, -verdict.misfit.surprise))
         continue;
-      verdict = {{p_value, misfit.surprise, cat("among ", name, ", ", misfit.text)},
-                 histogram(cells_, counts, name)};
+      verdict.misfit = std::move(misfit);
+      worst = &group;
     }
   }
+  if (worst == nullptr) return verdict;
+  Misfit& misfit = verdict.misfit;
+  misfit.text = cat("among ", worst->name, ", ", misfit.text);
+  verdict.is_of_all = worst == all.data();
+  verdict.picture = histogram(cells_, worst->counts, worst->name);
+  verdict.table = cell_table(cells_, worst->counts);
+  // A moment that is off shows in some count too, if less sharply.
+  if (!misfit.miscount) misfit.miscount = share_misfit(cells_, worst->counts).miscount;
+  if (misfit.miscount) {
+    misfit.miscount->start = worst->start;
+    misfit.miscount->step = worst->step;
+  }
   if (quantile_of_) {
-    verdict.misfit.text +=
-        " (a value is the draw's place in its row's running sum of probabilities)";
+    misfit.text += " (a value is the draw's place in its row's running sum of probabilities)";
   }
   return verdict;
+}
+
+ClassCounts Tally::by_class() const {
+  std::vector<double> expected = classes_per_call_;
+  for (double& count : expected) count *= static_cast<double>(calls_);
+  return class_table(classes_, expected);
 }
 
 }  // namespace rngcheck::contracts

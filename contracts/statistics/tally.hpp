@@ -7,6 +7,7 @@
 
 #include "contracts/model/expectation.hpp"
 #include "contracts/model/failure.hpp"
+#include "contracts/statistics/count_table.hpp"
 #include "contracts/statistics/fit.hpp"
 
 namespace rngcheck::contracts {
@@ -23,17 +24,30 @@ class Tally {
 
   struct Verdict {
     Misfit misfit;
+    /// The misfit is among all elements, not one group of positions.
+    bool is_of_all = true;
     Picture picture;
+    std::string table;
   };
   /// The worst fit of any group of positions, with its p-value corrected for all of them.
   Verdict judge() const;
+  /// Only for a categorical.
+  ClassCounts by_class() const;
 
  private:
   using Counts = std::vector<int64_t>;
 
+  /// The elements [start::step] of each call.
+  struct Group {
+    std::string name;
+    Counts counts;
+    int64_t start;
+    int64_t step;
+  };
+
   /// Turns a run of outputs into the values that the cells are for.
   void transform(int64_t first, std::span<double> values);
-  std::vector<std::pair<std::string, Counts>> groups() const;
+  std::vector<Group> groups() const;
 
   Expected expectation_;
   Cells cells_;
@@ -42,10 +56,13 @@ class Tally {
   std::mt19937_64 random_;
 
   int64_t total_ = 0;
+  int64_t calls_ = 0;
   std::array<Counts, 8> lanes_;
   Counts first_element_;
   Counts last_element_;
   Counts last_sixteenth_;
+  std::vector<double> classes_per_call_;
+  Counts classes_;
 };
 
 }  // namespace rngcheck::contracts

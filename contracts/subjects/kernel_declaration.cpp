@@ -133,12 +133,17 @@ SubjectInfo KernelDeclaration::info() const {
   if (c.cpu_twin != nullptr) read.backends.push_back(on_gpu() ? Backend::cpu : Backend::reference);
   read.is_random = !promises(RNGCHECK_NOT_RANDOM);
   read.has_offset = c.reserve != nullptr;
+  read.state_is_ours = read.has_offset;
   read.has_subsequences = promises(RNGCHECK_SUBSEQUENCES);
   read.can_save = c.state == nullptr || (c.state->save != nullptr && c.state->restore != nullptr);
   read.bound_to_gpu = on_gpu() && !promises(RNGCHECK_SAME_ON_EVERY_GPU);
   read.promises = {promises(RNGCHECK_ANY_ALIGNMENT), promises(RNGCHECK_ANY_STRIDES),
                    promises(RNGCHECK_ANY_LAUNCH), promises(RNGCHECK_IN_PLACE), c.split_multiple};
   read.accepts = read.promises;
+  if (on_gpu() && promises(RNGCHECK_SAME_ON_EVERY_GPU)) {
+    read.unchecked_promises.emplace_back(
+        "that it is the same on every GPU, which takes a golden store from another");
+  }
   read.observed = read_observed(outputs, read.shapes.axes.size());
   if (c.backward != nullptr) read.mask_output = c.mask_output;
   return read;

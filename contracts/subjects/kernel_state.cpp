@@ -1,6 +1,9 @@
 #include "contracts/subjects/kernel_state.hpp"
 
 #include <cstring>
+#include <utility>
+
+#include "contracts/subjects/kernel_callback.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -53,30 +56,63 @@ class PositionState final : public KernelState {
 
 class OpaqueState final : public KernelState {
  public:
-  explicit OpaqueState(const rngcheck_state_type& type)
-      : type_(type), state_(nullptr, type.destroy) {}
+  explicit OpaqueState(const rngcheck_state_type& type) : type_(type) {}
+  OpaqueState(const OpaqueState&) = delete;
+  OpaqueState& operator=(const OpaqueState&) = delete;
+  ~OpaqueState() override {
+    try {
+      destroy();
+    } catch (const SubjectFault&) {
+      unreported() = {&type_, std::current_exception()};
+    }
+  }
 
   void seed(uint64_t seed, uint64_t subsequence) override {
-    state_.reset(type_.create(seed, subsequence));
-    if (!state_) throw SubjectFault("its state's `create` returned null");
+    if (const auto [type, thrown] = std::exchange(unreported(), {}); type == &type_)
+      std::rethrow_exception(thrown);
+    destroy();
+    state_ = guarded(cat("its state's `create`, for seed ", seed, ','), nullptr,
+                     [&] { return type_.create(seed, subsequence); });
+    if (state_ == nullptr) throw SubjectFault("its state's `create` returned null");
   }
   Bytes save() const override {
-    Bytes bytes(type_.save(state_.get(), nullptr, 0));
-    type_.save(state_.get(), bytes.data(), bytes.size());
+    size_t written = 0;
+    Bytes bytes = guarded("its state's `save`", nullptr, [&] {
+      Bytes room(type_.save(state_, nullptr, 0));
+      written = type_.save(state_, room.data(), room.size());
+      return room;
+    });
+    if (written > bytes.size()) {
+      throw SubjectFault(
+          cat("its state's `save` asked for ", bytes.size(), " bytes, and then for ", written));
+    }
     return bytes;
   }
   void restore(const Bytes& bytes) override {
-    if (!state_) seed(0, 0);
-    if (const int status = type_.restore(state_.get(), bytes.data(), bytes.size()); status != 0) {
+    if (state_ == nullptr) seed(0, 0);
+    const int status = guarded("its state's `restore`", nullptr,
+                               [&] { return type_.restore(state_, bytes.data(), bytes.size()); });
+    if (status != 0) {
       throw SubjectFault(
           cat("its state's `restore` returned ", status, " for bytes from its own `save`"));
     }
   }
-  void lend(rngcheck_call& call) const override { call.state = state_.get(); }
+  void lend(rngcheck_call& call) const override { call.state = state_; }
 
  private:
+  /// What `destroy` threw in a destructor, for the next state of that type to report.
+  static std::pair<const rngcheck_state_type*, std::exception_ptr>& unreported() {
+    thread_local std::pair<const rngcheck_state_type*, std::exception_ptr> thrown;
+    return thrown;
+  }
+
+  void destroy() {
+    if (state_ == nullptr) return;
+    guarded("its state's `destroy`", nullptr, [&] { type_.destroy(std::exchange(state_, nullptr)); });
+  }
+
   const rngcheck_state_type& type_;
-  std::unique_ptr<void, void (*)(void*)> state_;
+  void* state_ = nullptr;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "contracts/laws/categorical.hpp"
 #include "contracts/laws/registry.hpp"
+#include "contracts/subjects/kernel_callback.hpp"
 #include "contracts/subjects/kernel_state.hpp"
 #include "contracts/subjects/like.hpp"
 
@@ -33,7 +34,7 @@ std::vector<rngcheck_tensor> c_views(std::span<const Tensor> tensors,
 }
 
 void check_status(int status, std::string_view function) {
-  if (status == RNGCHECK_UNSUPPORTED) throw NotCovered("the kernel does not support that size");
+  if (status == RNGCHECK_UNSUPPORTED) throw Declined("the kernel does not support that size");
   if (status != 0) throw SubjectFault(cat("its ", function, " returned ", status));
 }
 
@@ -55,7 +56,7 @@ class KernelSubject final : public Subject {
   void make_inputs(const Trial& trial, std::span<Array> inputs) const override {
     Subject::make_inputs(trial, inputs);
     if (declared_.c.make_inputs != nullptr)
-      with_host_inputs(trial, inputs, declared_.c.make_inputs);
+      with_host_inputs("its `make_inputs`", trial, inputs, declared_.c.make_inputs);
   }
 
   std::unique_ptr<State> make_state(const Setting& /*setting*/) const override {
@@ -67,7 +68,8 @@ class KernelSubject final : public Subject {
 
   uint64_t advance(const Trial& trial) const override {
     const rngcheck_call call = bare_call(trial);
-    return info.has_offset ? declared_.c.reserve(&call) : 0;
+    if (!info.has_offset) return 0;
+    return guarded("its `reserve`", &trial, [&] { return declared_.c.reserve(&call); });
   }
 
   void run(State& state, const Invocation& call) const override {
@@ -79,7 +81,7 @@ class KernelSubject final : public Subject {
 
   void backward(State& state, const Invocation& forward, const Tensor& grad_output,
                 const Tensor& grad_input) const override {
-    if (forward.backend != info.backends.front()) throw NotCovered("a twin has no backward pass");
+    if (forward.backend != info.backends.front()) throw DoesNotApply("a twin has no backward pass");
     const rngcheck_tensor upstream = c_view(grad_output, declared_.outputs.front().dtype);
     const rngcheck_tensor gradient = c_view(grad_input, declared_.inputs.front().dtype);
     check_status(invoke(declared_.c.backward, state, forward, &upstream, &gradient),
@@ -135,14 +137,14 @@ class KernelSubject final : public Subject {
     }
   }
 
-  void with_host_inputs(const Trial& trial, std::span<Array> inputs,
+  void with_host_inputs(std::string_view what, const Trial& trial, std::span<Array> inputs,
                         const std::function<void(const rngcheck_call*)>& work) const {
     std::vector<Tensor> tensors(inputs.size());
     std::ranges::transform(inputs, tensors.begin(), &Array::tensor);
     const auto views = c_views(tensors, declared_.inputs);
     rngcheck_call call = bare_call(trial);
     call.inputs = views.data();
-    work(&call);
+    guarded(what, &trial, [&] { work(&call); });
   }
 
   Expected categorical(const Trial& trial) const {
@@ -151,7 +153,7 @@ class KernelSubject final : public Subject {
     make_inputs(trial, inputs);
     const int64_t classes = trial.shape.back();
     std::vector<double> rows(element_count(operands.outputs[trial.output].shape) * classes);
-    with_host_inputs(trial, inputs, [&](const rngcheck_call* call) {
+    with_host_inputs("its `probabilities`", trial, inputs, [&](const rngcheck_call* call) {
       declared_.c.probabilities(call, rows.data());
     });
     for (auto row = rows.begin(); row != rows.end(); row += classes) {
@@ -161,7 +163,9 @@ class KernelSubject final : public Subject {
                                " are negative, all zero or not finite"));
       }
     }
-    return make_categorical(classes, std::move(rows));
+    std::vector<int64_t> row_of(rows.size() / classes);
+    std::iota(row_of.begin(), row_of.end(), 0);
+    return make_categorical(classes, rows, std::move(row_of));
   }
 
   KernelDeclaration declared_;

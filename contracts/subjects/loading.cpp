@@ -7,6 +7,7 @@
 #include <set>
 
 #include "contracts/subjects/builtin.hpp"
+#include "contracts/subjects/kernel_callback.hpp"
 #include "contracts/subjects/kernel_subject.hpp"
 #include "contracts/support/files.hpp"
 
@@ -77,7 +78,7 @@ std::vector<Struct> read_structs(const Struct* first, int64_t count, size_t thei
 std::vector<KernelDeclaration> read_long_form(decltype(&rngcheck_subjects) describe_module) {
   // Room for whatever a newer header appends, since the version is only known afterwards.
   std::array<rngcheck_module, 16> room{};
-  describe_module(room.data());
+  guarded("`rngcheck_subjects`", nullptr, [&] { describe_module(room.data()); });
   const rngcheck_module& exported = room.front();
   if (exported.major != RNGCHECK_ABI_MAJOR || exported.minor > RNGCHECK_ABI_MINOR) {
     refuse("it was built against version ", exported.major, '.', exported.minor,

@@ -24,7 +24,8 @@ KernelDeclaration declaration_of(const rngcheck_subject& c) {
 AuditReport run(AuditRequest request) {
   request.spelling = {.prefix = ".",
                       .before_value = " = ",
-                      .exceptions = {{"thorough", ".effort = AuditEffort::thorough"},
+                      .exceptions = {{"quick", ".effort = AuditEffort::quick"},
+{"thorough", ".effort = AuditEffort::thorough"},
                                      {"forced_update", ".update with .force"}}};
   const Report report = contracts::audit(request);
   using enum AuditReport::Outcome;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "contracts/audit.hpp"
+#include "contracts/planning/taken_sizes.hpp"
 #include "contracts/run/messages.hpp"
 #include "tools/python/bindings/callable_subject.hpp"
 #include "tools/python/bindings/fields.hpp"
@@ -41,7 +42,13 @@ nb::tuple run_audit(nb::handle asked) {
                        .program = field<std::string>(asked, "program"),
                        .options = read_options(field<nb::dict>(asked, "options")),
                        .spelling = python_spelling(),
-                       .while_waiting = heed_signals};
+                       .while_waiting = heed_signals,
+                       .seconds_spent = field<double>(asked, "seconds_spent")};
+  const nb::object progress = asked.attr("progress");
+  request.progress = [&](size_t done, size_t total, const Job& job) {
+    const nb::gil_scoped_acquire locked;
+    progress(done, total, job.contract);
+  };
   for (const auto& [option, spelled] : field<Texts>(asked, "spelling"))
     request.spelling.exceptions[option] = spelled;
   const nb::object declaration = asked.attr("declaration");
@@ -59,7 +66,7 @@ nb::tuple run_audit(nb::handle asked) {
   nb::list results;
   for (const Result& result : report.results) results.append(pack(result));
   return nb::make_tuple(report.title, report.conditions, nb::tuple(results), report.seconds,
-                        report.store_changes);
+                        report.store_changes, nb::tuple(nb::cast(report.unmatched_known)));
 }
 
 /// From a `rngcheck.Report`.
@@ -67,7 +74,8 @@ std::string render_report(nb::handle record, const std::string& format) {
   Report report{.title = field<std::string>(record, "title"),
                 .conditions = field<std::string>(record, "conditions"),
                 .seconds = field<double>(record, "seconds"),
-                .store_changes = field<std::string>(record, "store_changes")};
+                .store_changes = field<std::string>(record, "store_changes"),
+                .unmatched_known = field<std::vector<std::string>>(record, "unmatched_known")};
   for (const nb::bytes& bytes : field<std::vector<nb::bytes>>(record, "_packed")) {
     const auto* const first = static_cast<const std::byte*>(bytes.data());
     report.results.push_back(decode_result({first, first + bytes.size()}));
@@ -93,6 +101,7 @@ void bind_audit(nb::module_& module) {
   module.def("skipped", [](const std::string& subject, const std::string& reason) {
     return pack({.job = {subject, "all", Backend::cpu}, .reason = reason});
   });
+  module.def("sizes_to_try", sizes_to_try);
   module.def("shape_near", [](nb::handle axes, int64_t n) { return read_shapes(axes).near(n); });
 }
 

@@ -1,5 +1,7 @@
 #include "tools/python/bindings/callable_subject.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <array>
 
@@ -20,7 +22,7 @@ auto in_python(const auto& work) {
     return work();
   } catch (const nb::python_error& error) {
     if (!error.matches(nb::module_::import_("rngcheck._native").attr("Unsupported"))) throw;
-    throw NotCovered(nb::str(error.value()).c_str());
+    throw Declined(nb::str(error.value()).c_str());
   }
 }
 
@@ -93,6 +95,22 @@ void deliver(nb::handle arrays, std::span<const Tensor> places, const Invocation
   }
 }
 
+/// While it lives, glibc fills what it allocates with the byte, unless that is 0.
+class SoiledHeap {
+ public:
+  explicit SoiledHeap(uint8_t byte) : is_soiled_(byte != 0) {
+    if (is_soiled_) mallopt(M_PERTURB, byte ^ 0xFF);
+  }
+  ~SoiledHeap() {
+    if (is_soiled_) mallopt(M_PERTURB, 0);
+  }
+  SoiledHeap(const SoiledHeap&) = delete;
+  SoiledHeap& operator=(const SoiledHeap&) = delete;
+
+ private:
+  bool is_soiled_;
+};
+
 uintptr_t address_of(void* stream) { return reinterpret_cast<uintptr_t>(stream); }
 
 nb::object link_to_python(const std::optional<Link>& link) {
@@ -100,6 +118,11 @@ nb::object link_to_python(const std::optional<Link>& link) {
   if (!link) return nb::none();
   return nb::make_tuple(kKinds.at(static_cast<size_t>(link->kind)), link->x_index, link->y_index,
                         link->seed);
+}
+
+nb::object miscount_to_python(const std::optional<Miscount>& count) {
+  if (!count) return nb::none();
+  return nb::make_tuple(count->start, count->step, count->low, count->high, count->expected_share);
 }
 
 /// What a subject has besides its info.
@@ -121,7 +144,7 @@ class CallableSubject final : public Subject {
       : Subject(std::move(declared)), parts_(std::move(parts)) {}
 
   Signature signature(const Trial& trial) const override {
-    if (!info.shapes.allows(trial.shape) || trial.part)
+    if (!info.widest_shapes().allows(trial.shape) || trial.part)
       throw NotCovered("the callable does not take that shape");
     return in_python([&] {
       const nb::object layouts = parts_.driver.attr("layouts")(trial.shape);
@@ -152,6 +175,8 @@ class CallableSubject final : public Subject {
     const nb::handle driver = call.backend == Backend::reference ? parts_.reference : parts_.driver;
     in_python([&] {
       const nb::handle held = CallableState::of(state);
+      const SoiledHeap heap(call.dirt);
+      if (call.dirt != 0) driver.attr("soil")(call.trial.shape, call.dirt);
       deliver(call.may_wait ? driver.attr("run")(held, call.trial.shape)
                             : driver.attr("queue")(held, call.trial.shape, address_of(call.stream)),
               call.outputs, call);
@@ -190,11 +215,11 @@ class CallableSubject final : public Subject {
     if (trial.output >= std::ssize(parts_.laws)) return nullptr;
     if (!parts_.laws[trial.output].is_categorical) return parts_.laws[trial.output].law;
     return in_python([&] {
-      const auto rows =
-          nb::cast<nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>>(
-              parts_.driver.attr("probabilities")(trial.shape, trial.output));
-      return make_categorical(static_cast<int64_t>(rows.shape(1)),
-                              {rows.data(), rows.data() + rows.size()});
+      const nb::object both = parts_.driver.attr("probabilities")(trial.shape, trial.output);
+      const auto rows = nb::cast<nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>>(both[0]);
+      const auto row_of = nb::cast<nb::ndarray<const int64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>>(both[1]);
+      return make_categorical(static_cast<int64_t>(rows.shape(1)), {rows.data(), rows.size()},
+                              {row_of.data(), row_of.data() + row_of.size()});
     });
   }
 
@@ -222,7 +247,8 @@ class CallableSubject final : public Subject {
     return in_python([&] {
       return nb::cast<std::string>(parts_.write_code(
           std::string(contract), trial.shape, trial.seed, trial.offset, earlier, experiment.kind,
-          experiment.amount, next, trial.output, failure.index, link_to_python(failure.link)));
+          experiment.amount, next, trial.output, failure.index, link_to_python(failure.link), failure.seeds,
+          miscount_to_python(failure.miscount)));
     });
   }
 
@@ -237,7 +263,11 @@ SubjectInfo read_info(nb::handle declaration) {
       .backends = {backend},
       .sampled = backend,
       .shapes = read_shapes(declaration.attr("axes")),
+      .declared_shapes = read_shapes(declaration.attr("declared_axes")),
+      .pinned_shapes = read_shapes(declaration.attr("pinned_axes")),
+      .is_random = field<bool>(declaration, "is_random"),
       .has_offset = field<bool>(declaration, "has_offset"),
+      .state_is_ours = declaration.attr("bank").is_none(),
       .seeking = field<bool>(declaration, "seeks_fast") ? Seeking::jumps : Seeking::unknown,
       .bound_to_gpu = backend == Backend::cuda,
       .seed_bits = field<int>(declaration, "seed_bits"),
@@ -258,6 +288,7 @@ SubjectInfo read_info(nb::handle declaration) {
 std::shared_ptr<const Subject> make_neighbour(SubjectInfo info, nb::handle driver) {
   if (driver.is_none()) return nullptr;
   info.shapes = {};
+  info.declared_shapes.reset();
   info.observed = {Observed{}};
   return std::make_shared<CallableSubject>(std::move(info), Parts{.driver = driver});
 }

@@ -7,7 +7,8 @@ namespace rngcheck::python {
 inline contracts::Spelling python_spelling() {
   return {.suffix = "=",
           .before_value = "",
-          .exceptions = {{"thorough", "thorough=True"},
+          .exceptions = {{"quick", "quick=True"},
+ {"thorough", "thorough=True"},
                          {"require_gpu", "require_gpu=True"},
                          {"update", "update=True"},
                          {"force", "force=True"},

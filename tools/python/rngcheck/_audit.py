@@ -48,6 +48,7 @@ def audit(
     compiler_flags: str | Iterable[Path] = (),
     timeout: float | None = None,
     jobs: int | None = None,
+    random: bool = True,
 ) -> Report:
     """Runs the contracts on `fn`, in this process, and leaves the generator as it was found.
 
@@ -77,7 +78,7 @@ def audit(
         known: contracts that are known to fail, perhaps mapped to why; or a file that lists them.
         quick: small sizes only.
         thorough: more and larger sizes.
-        budget: cut the plan short, or repeat it on more data, to take about this many seconds.
+        budget: cut the plan short, or repeat it on more data, to take this many seconds.
         seed: choose other trials.
         store: the folder of a golden store to hold it to.
         update: first add the cases that the store lacks.
@@ -88,6 +89,7 @@ def audit(
         compiler_flags: for a source file; one string is split as by a shell.
         timeout: for a file, the seconds after which a call has hung; by default 20.
         jobs: for a file, the cores to use; by default one.
+        random: False declares a callable whose output is a function of its inputs alone.
     """
     return audit_with(locals(), spelling={})
 

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import math
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 from . import _native
 from ._adapters import Generator
 from ._arrays import is_torch_tensor
-from ._discovery import checked_reserve, find_draws, first_sizes, takes_sizes
+from ._discovery import (Allowance, checked_reserve, find_draws, first_sizes, require_not_random, takes_sizes)
 from ._driver import Driver, Layout, leaves_under
 from ._promises import UNBOUNDED, Axis, Categorical
 from ._states import Bank, CounterState, GeneratorState, Sizes
@@ -33,6 +34,7 @@ class Promises:
     seed_bits: int | None
     reference: Callable[..., Any] | None
     tolerance: tuple[float, float] | None
+    random: bool
 
     def __post_init__(self) -> None:
         if self.seed_bits is not None and not 1 <= self.seed_bits <= 64:
@@ -126,13 +128,36 @@ def _bounded(axis: Axis, driver: Driver, sizes: Sizes, on_gpu: bool) -> Axis:
     return dataclasses.replace(axis, most=max(most, n))
 
 
+def _widened(axis: Axis, driver: Driver, allowance: Allowance) -> Axis:
+    """A sampler whose rows share their weights may take little time for each, or a pass over all."""
+    most_rows, seconds_for_a_call = 2**22, 0.04
+    most = axis.most
+    while most < most_rows and not allowance.is_used_up():
+        sizes = _native.shape_near([axis], most)
+        times = []
+        try:
+            for _ in range(2):
+                start = time.monotonic()
+                _native.bytes_of(driver.run(driver.seeded(), sizes)[0])
+                times.append(time.monotonic() - start)
+        except _native.Unsupported:
+            break
+        # A pass over all weights for each row is memory too, which a GPU fills in no time.
+        on_host = driver.layouts(sizes)[0].device == "cpu"
+        if min(times) > seconds_for_a_call / (2 if on_host else 40):
+            break
+        most *= 2
+        axis = dataclasses.replace(axis, most=most)
+    return axis
+
+
 class Declaration:
     """Trial calls move the generators, so they must be preserved around this and the audit."""
 
     def __init__(
-        self, function: Callable[..., Any], generators: Sequence[Generator], promises: Promises
+        self, function: Callable[..., Any], generators: Sequence[Generator], promises: Promises, budget: float | None
     ) -> None:
-        self.name = promises.name
+        self.name, self.is_random = promises.name, bool(promises.random)
         self.tolerance, self.splits_at = promises.tolerance, promises.splits_at
         shapes = promises.shapes or Axis()
         self.axes = list(shapes) if isinstance(shapes, Sequence) else [shapes]
@@ -144,11 +169,14 @@ class Declaration:
         self.driver.must_have_n = self.driver.takes_sizes and promises.shapes is None
 
         sizes = first_sizes(self.driver, self.axes)
+        self.allowance = Allowance(budget)
         layouts = self.driver.layouts(sizes)
         outputs = self.driver.call(self.driver.seeded(), sizes)
         self.dtypes = [layout.dtype for layout in layouts]
         self._place(outputs, layouts)
-        draws = find_draws(self.driver, sizes, generators)
+        draws = find_draws(self.driver, sizes, generators, self.allowance)
+        if not self.is_random:
+            require_not_random(self.driver, sizes)
         self._narrow(draws.moved, layouts[0].device, promises.seed_bits)
         self.observed = _observed(promises, layouts)
         self._expect(_expects(promises.expect, layouts, min(self.observed)))
@@ -157,10 +185,7 @@ class Declaration:
         self.mask = _find_mask(promises.mask, outputs, layouts)
         self.driver.mask = self.mask or 0
 
-        if not self.driver.takes_sizes:
-            self.axes = [Axis(choices=[layouts[0].size])]
-        elif len(self.axes) == 1:
-            self.axes = [_bounded(self.axes[0], self.driver, sizes, self.on_gpu)]
+        self._bound_sizes(sizes)
         self.reference = None
         if promises.reference is not None:
             self.reference = self._drive(promises.reference, promises)
@@ -168,6 +193,21 @@ class Declaration:
                 raise ValueError(
                     f"the reference returns {_forms(found)}, but the callable {_forms(layouts)}"
                 )
+
+    def _bound_sizes(self, sizes: Sizes) -> None:
+        """Sets the axes that are swept, that golden cases come from, and that it takes at all."""
+        driver = self.driver
+        if not driver.takes_sizes:
+            self.axes = [Axis(choices=[driver.layouts(sizes)[0].size])]
+        self.declared_axes = self.pinned_axes = self.axes
+        if len(self.axes) > 1:
+            return
+        self.axes = self.pinned_axes = [_bounded(self.axes[0], driver, sizes, self.on_gpu)]
+        laws = driver.categoricals.values()
+        if laws and self.axes != self.declared_axes:
+            if all(law.is_shared(sizes) for law in laws) and self.axes[0].most < 2**12:
+                self.axes = [_widened(self.axes[0], driver, self.allowance)]
+            self.declared_axes = self.axes
 
     def _make_state(self, reserve: Callable[[Sizes], int] | None) -> GeneratorState | CounterState:
         if self.bank is not None:

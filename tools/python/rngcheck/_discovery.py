@@ -3,6 +3,7 @@
 import inspect
 import operator
 import pickle
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,21 @@ from ._arrays import exported, reachable
 from ._driver import DISCOVERY_SEED, Driver
 from ._promises import Axis
 from ._states import Sizes
+
+
+class Allowance:
+    """The audit's budget. It starts after the first call, which may compile."""
+
+    def __init__(self, seconds: float | None) -> None:
+        self._seconds = seconds
+        self._start = time.monotonic()
+
+    def spent(self) -> float:
+        return time.monotonic() - self._start
+
+    def is_used_up(self) -> bool:
+        # A bad budget is for the extension to refuse.
+        return isinstance(self._seconds, int | float) and self.spent() > self._seconds
 
 
 def takes_sizes(function: Callable[..., Any], axes: int, is_stateless: bool) -> bool:
@@ -58,7 +74,7 @@ def checked_reserve(reserve: Callable[..., int]) -> Callable[[Sizes], int]:
 
 def first_sizes(driver: Driver, axes: Sequence[Axis]) -> Sizes:
     """Modest sizes that the callable takes."""
-    for n in (256, 4096, 65536, 16, 1):
+    for n in (256, 4096, 65536, 16, *_native.sizes_to_try()):
         sizes = _native.shape_near(axes, n)
         try:
             driver.layouts(sizes)
@@ -81,6 +97,12 @@ def _moved(generators: Sequence[Generator], before: Sequence[bytes]) -> list[Gen
     return [generator for generator, old, new in pairs if old != new]
 
 
+def require_not_random(driver: Driver, sizes: Sizes) -> None:
+    first, *others = (_contents(driver.call(driver.seeded(seed), sizes)) for seed in range(8))
+    if any(other != first for other in others):
+        raise ValueError("random=False was given, but the callable's output changes with the seed")
+
+
 @dataclass(frozen=True)
 class Draws:
     moved: list[Generator]
@@ -88,8 +110,15 @@ class Draws:
     """It leaves them in one state, whichever seed they had."""
 
 
-def find_draws(driver: Driver, sizes: Sizes, given: Sequence[Generator]) -> Draws:
-    """Refuses a callable whose numbers come from a generator other than those given."""
+def find_draws(
+    driver: Driver, sizes: Sizes, given: Sequence[Generator], allowance: Allowance
+) -> Draws:
+    """Refuses a callable whose numbers come from a generator other than those given.
+
+    Once the budget is used up it stops, since no contract will run either.
+    """
+    if allowance.is_used_up():
+        return Draws([], reseeds=False)
     others = loaded_global_generators()
 
     def attempt(seed: int) -> tuple[list[bytes], list[Generator], list[Generator], list[bytes]]:
@@ -100,6 +129,8 @@ def find_draws(driver: Driver, sizes: Sizes, given: Sequence[Generator]) -> Draw
         return contents, moved, _moved(others, others_before), _snapshots(moved)
 
     first, moved, _, after = attempt(DISCOVERY_SEED)
+    if allowance.is_used_up():
+        return Draws(moved, reseeds=False)
     second, _, others_moved, _ = attempt(DISCOVERY_SEED)
     # A given generator may be a global one under another name; seeding tells them apart.
     driver.seeded()
@@ -107,7 +138,8 @@ def find_draws(driver: Driver, sizes: Sizes, given: Sequence[Generator]) -> Draw
     state = driver.seeded(DISCOVERY_SEED + 1)
     aliases = _moved(others, before)
     foreign = [generator.name for generator in others_moved if generator not in aliases]
-    driver.call(state, sizes)
+    if not allowance.is_used_up():
+        driver.call(state, sizes)
     if first != second and (foreign or (given and not moved)):
         source = " and ".join(foreign) or "some other generator (its output changes by itself)"
         meant = " or ".join(each.name for each in given) or "its seed and offset"

@@ -1,6 +1,7 @@
 """Calls the user's function for the extension, which knows it only through this class."""
 
 import math
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +15,8 @@ from ._promises import Categorical
 from ._states import Sizes, State
 
 DISCOVERY_SEED = 0x5EED
+_KEPT_BY_NUMPY = 2048
+"""Larger blocks come from the heap, which the extension soils."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,12 @@ class Layout:
 
 def layouts_of(outputs: Sequence[Any]) -> list[Layout]:
     return [Layout(*_native.describe(exported(each), "the callable's output")) for each in outputs]
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    if isinstance(error, RuntimeError) and "DefaultCPUAllocator" in str(error):
+        return True
+    return isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
 
 
 def _first_line(error: BaseException) -> str:
@@ -64,7 +73,7 @@ class Driver:
         try:
             returned = self.function(*self.arguments(sizes), *position)
         except Exception as error:
-            if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
+            if _is_out_of_memory(error):
                 raise _native.Unsupported("there is too little memory for that size") from error
             if isinstance(error, _native.Unsupported) and not str(error):
                 error.args = ("the callable does not support that size",)
@@ -110,7 +119,17 @@ class Driver:
     def run(self, state: State, sizes: Sizes) -> list[Any]:
         return self._export(self.call(state, sizes))
 
-    def probabilities(self, sizes: Sizes, output: int) -> npt.NDArray[np.float64]:
+    def soil(self, sizes: Sizes, byte: int) -> None:
+        """Leaves the byte in the memory that NumPy and PyTorch keep for outputs like the next."""
+        for layout in self.layouts(sizes):
+            size = layout.size * int(layout.dtype.lstrip("bfiu")) // 8
+            if layout.device == "cpu" and size <= _KEPT_BY_NUMPY:
+                _held = [np.full(size, byte, np.uint8) for _ in range(8)]
+            elif layout.device != "cpu" and "torch" in sys.modules and size < 2**28:
+                torch = sys.modules["torch"]
+                _held = [torch.full((size,), byte, dtype=torch.uint8, device=layout.device) for _ in range(4)]
+
+    def probabilities(self, sizes: Sizes, output: int) -> tuple[npt.NDArray[Any], ...]:
         shape = self.layouts(sizes)[output].shape
         return self.categoricals[output].rows(self.arguments(sizes), shape)
 

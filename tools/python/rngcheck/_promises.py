@@ -39,7 +39,7 @@ class Categorical:
 
     def _weights_for(self, sizes: Sequence[int]) -> npt.NDArray[np.float64]:
         given: Any = self.weights(*sizes) if callable(self.weights) else self.weights
-        weights = np.array(given.tolist() if hasattr(given, "is_cuda") else given, np.float64)
+        weights = np.array(given.detach().cpu().double().numpy() if hasattr(given, "is_cuda") else given, np.float64)
         totals = weights.sum(-1) if weights.ndim else np.zeros(())
         if not (np.all(weights >= 0) and np.all(totals > 0) and np.all(np.isfinite(totals))):
             raise ValueError("categorical weights must be finite, not negative and not all zero")
@@ -48,9 +48,15 @@ class Categorical:
     def classes(self, sizes: Sequence[int]) -> int:
         return int(self._weights_for(sizes).shape[-1])
 
-    def rows(self, sizes: Sequence[int], shape: Sequence[int]) -> npt.NDArray[np.float64]:
-        """The probabilities of each element of an output of `shape`."""
+    def is_shared(self, sizes: Sequence[int]) -> bool:
+        """Whether all elements have the same weights."""
+        return self._weights_for(sizes).ndim == 1
+
+    def rows(
+        self, sizes: Sequence[int], shape: Sequence[int]
+    ) -> tuple[npt.NDArray[np.float64], npt.NDArray[np.int64]]:
+        """The rows of weights, and which one each element of an output of `shape` is drawn with."""
         weights = self._weights_for(sizes)
-        classes = weights.shape[-1]
-        each = np.broadcast_to(weights / weights.sum(-1, keepdims=True), (*shape, classes))
-        return np.ascontiguousarray(each.reshape(-1, classes))
+        rows = np.ascontiguousarray(weights.reshape(-1, weights.shape[-1]))
+        indices = np.arange(len(rows), dtype=np.int64).reshape(weights.shape[:-1])
+        return rows, np.broadcast_to(indices, shape).flatten()

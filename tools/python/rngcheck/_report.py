@@ -38,6 +38,10 @@ class Result:
     """For `rngcheck replay`, if the subject is in a kernel's file."""
     remark: str = ""
     """What a reader should know of the subject, such as that its model is unconfirmed."""
+    undecided: bool = False
+    """It is a skip of a contract that applies."""
+    counts: str = ""
+    """For a failed fit, a table of observed against expected counts."""
 
 
 def _read_result(entry: Mapping[str, Any]) -> Result:
@@ -48,7 +52,7 @@ def _read_result(entry: Mapping[str, Any]) -> Result:
 
 
 class AuditFailed(AssertionError):
-    """A contract is broken, or nothing could be checked. The message is the whole report."""
+    """A contract is broken, or too little was decided. The message is the whole report."""
 
     def __init__(self, report: "Report") -> None:
         super().__init__(report)
@@ -68,6 +72,8 @@ class Report:
     seconds: float
     store_changes: str = ""
     """What `update=True` did to the golden store, or declined to do."""
+    unmatched_known: tuple[str, ...] = ()
+    """The lines of the file of known failures that are for none of its subjects."""
 
     @staticmethod
     def combine(
@@ -80,8 +86,18 @@ class Report:
         return Report(f"audit {subject}", "not run", (_native.skipped(subject, reason),), 0)
 
     @functools.cached_property
+    def _document(self) -> Mapping[str, Any]:
+        document: Mapping[str, Any] = json.loads(self.json())
+        return document
+
+    @functools.cached_property
     def results(self) -> list[Result]:
-        return [_read_result(entry) for entry in json.loads(self.json())["results"]]
+        return [_read_result(entry) for entry in self._document["results"]]
+
+    @property
+    def undecided(self) -> str:
+        """What keeps an audit with no failure from being ok, and how to get a verdict; or ""."""
+        return str(self._document.get("undecided", ""))
 
     @property
     def failures(self) -> list[Result]:
@@ -89,8 +105,8 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        """No contract is broken, and at least one was checked."""
-        return not self.failures and any(result.verdict != "skip" for result in self.results)
+        """No contract is broken, and enough was decided."""
+        return bool(self._document["exit_code"] == 0)
 
     def raise_for_failures(self) -> None:
         __tracebackhide__ = True
@@ -124,4 +140,5 @@ class Report:
 
     def __repr__(self) -> str:
         broken = ", ".join(result.contract for result in self.failures)
-        return f"<rngcheck {self.title}: {'ok' if self.ok else broken or 'nothing ran'}>"
+        otherwise = "undecided" if self.undecided else "nothing ran"
+        return f"<rngcheck {self.title}: {'ok' if self.ok else broken or otherwise}>"

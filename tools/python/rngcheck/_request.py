@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from . import _native
+from . import _native, _progress
 from ._adapters import generators_for
 from ._declaration import Declaration, Promises
 from ._installation import get_program
@@ -35,7 +35,9 @@ class Request:
     options: dict[str, Any]
     """The extension reads those that have the name of a member of its `AuditOptions`."""
     spelling: Mapping[str, str]
+    progress: _progress.Progress
     program: str = ""
+    seconds_spent: float = 0
     declaration: Declaration | None = None
     write_code: Callable[..., str] | None = None
 
@@ -106,6 +108,8 @@ def _write_code(declared: Declaration, *failure: Any) -> str:
 
 def _audit_callable(arguments: Arguments, spelling: Mapping[str, str]) -> Report:
     function, rng = arguments["fn"], arguments["rng"]
+    if rng is None and arguments["reserve"] is None and not arguments["random"]:
+        rng = "numpy"  # Any will do, to show that no seed matters.
     if (rng is None) == (arguments["reserve"] is None):
         raise TypeError(
             "give either rng= for fn(n) or fn(), or reserve= for fn(n, seed, offset), but not both"
@@ -115,10 +119,10 @@ def _audit_callable(arguments: Arguments, spelling: Mapping[str, str]) -> Report
     # What is expected goes with the declaration, since there may be a law for each output.
     options = _options(arguments) | {"expect": None}
     generators = [] if rng is None else generators_for(rng)
-    with _ONE_AT_A_TIME, preserved(generators):
-        declared = Declaration(function, generators, promises)
+    with _ONE_AT_A_TIME, preserved(generators), _progress.shown(name) as progress:
+        declared = Declaration(function, generators, promises, arguments["budget"])
         write_code = functools.partial(_write_code, declared)
-        request = Request(name, options, spelling, declaration=declared, write_code=write_code)
+        request = Request(name, options, spelling, progress, "", declared.allowance.spent(), declared, write_code)
         return Report(*_native.audit(request))
 
 
@@ -136,4 +140,6 @@ def run(given: Arguments, defaults: Arguments, spelling: Mapping[str, str]) -> R
         )
     if not (path := os.fspath(arguments["fn"])):
         raise ValueError("the kernel's file name is empty")
-    return Report(*_native.audit(Request(path, _options(arguments), spelling, get_program())))
+    with _progress.shown(path) as progress:
+        request = Request(path, _options(arguments), spelling, progress, get_program())
+        return Report(*_native.audit(request))

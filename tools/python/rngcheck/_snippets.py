@@ -1,5 +1,7 @@
 """A few lines of plain framework code that show a failure. `fn` in them is the audited callable."""
 
+import dataclasses
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -32,12 +34,15 @@ class Snippet:
     output: int
     index: int | None
     link: tuple[str, int, int, int] | None
+    seeds: tuple[int, int] | None
+    miscount: tuple[int, int, float, float, float] | None
 
     def text(self) -> str:
         """Empty for an experiment that has no short form."""
         if self.link is not None:
             return "\n".join(self._related(*self.link))
         write = {
+            "distribution": self._counted,
             "determinism": self._twice,
             "offset": self._in_a_row,
             "restore": self._restored,
@@ -49,10 +54,11 @@ class Snippet:
         }.get(self.contract, self._once)
         return "\n".join(write())
 
-    def _flat(self, expression: str) -> str:
+    def _flat(self, expression: str, output: int | None = None) -> str:
+        output = self.output if output is None else output
         if self.declared.driver.returns_tuple:
-            expression += f"[{self.output}]"
-        if shared := self.declared.observed.get(self.output):
+            expression += f"[{output}]"
+        if shared := self.declared.observed.get(output):
             cuts = (":1" if axis in shared else ":" for axis in range(shared[-1] + 1))
             expression += f"[{', '.join(cuts)}]"
         return expression + ".reshape(-1).tolist()"
@@ -93,6 +99,16 @@ class Snippet:
         """Lines that put the two related outputs, under `seed`, into x and y."""
         x: Step = ("x", self.sizes)
         y: Step = ("y", self.next_sizes)
+        if self.experiment == Experiment.other_output:
+            *lines, call = self._calls("seed", [("", self.sizes)])
+            both = f"x, y = {self._flat('out')}, {self._flat('out', self.amount)}"
+            return [*lines, f"out = {call}", both]
+        if self.experiment == Experiment.call_for_seed:
+            return self._calls("seed + 1", [x]) + self._calls("seed", [("", self.sizes), y])
+        if self.experiment == Experiment.offset_for_seed:
+            later = dataclasses.replace(self, offset=self.offset + self.amount)
+            seed = f"seed * {2 ** self.amount.bit_length()}"
+            return self._calls(f"{seed} + {self.amount}", [x]) + later._calls(seed, [y])
         if self.contract == "independent":
             return [*self._calls("seed", [x]), "y = x"]
         if self.contract == "seeds" and self.experiment in (Experiment.flip, Experiment.plus):
@@ -129,19 +145,45 @@ class Snippet:
         return f"{variable}[{self.index}]" if self.index is not None else f"{variable}[:8]"
 
     def _once(self) -> list[str]:
-        if self.contract == "distribution":
-            shown = "print(numpy.mean(x), numpy.std(x), numpy.histogram(x))"
-        elif self.contract in ("range", "golden") and self.experiment != Experiment.calls:
-            shown = f"print({self._element('x')})"
-        else:
+        if self.contract not in ("range", "golden") or self.experiment == Experiment.calls:
             return []
-        return [*self._calls(self.seed, [("x", self.sizes)]), shown]
+        return [*self._calls(self.seed, [("x", self.sizes)]), f"print({self._element('x')})"]
+
+    def _counted(self) -> list[str]:
+        """As many values as the audit judged, counted where they were furthest off."""
+        if self.experiment == Experiment.distinct:
+            draw = self._calls(self.seed, [("x", self.sizes)])
+            return [*draw, "print(len(x) - len(set(x)))  # repeats; should be about 0"]
+        start, step, low, high, share = self.miscount or (0, 1, -math.inf, math.inf, 1)
+        values = "numpy.array(x" + (f"[{start}::{step}])" if (start, step) != (0, 1) else ")")
+        if self.experiment == Experiment.residue_calls:
+            values += " % 8"
+        if self.declared.expects[self.output].startswith("dropout"):
+            values += " != 0"
+        ends = [f"(x >= {low!r})"] * (low > -math.inf) + [f"(x < {high!r})"] * (high < math.inf)
+        draw = [*self._calls("seed", [("x", self.sizes)]), f"parts.append({values})"]
+        shown = f'print("observed", numpy.sum({" & ".join(ends)}), "expected", x.size * {share:.6g})'
+        return [
+            "parts = []",
+            f"for seed in range({self._calls_judged()}):",
+            *_indented(draw),
+            "x = numpy.concatenate(parts)",
+            shown if ends else 'print("mean", x.mean(), "std", x.std())',
+        ]
+
+    def _calls_judged(self) -> int:
+        """The audit makes fewer calls than planned of an output that is larger than its sizes."""
+        elements = self.declared.driver.layouts(self.sizes)[self.output].size
+        return max(self.amount // max(elements // max(math.prod(self.sizes), 1), 1), 1)
 
     def _compared(self, second: Sequence[str]) -> list[str]:
         first = self._calls(self.seed, [("x", self.sizes)])
         return [*first, *second, "print(x == y)  # should be True"]
 
     def _twice(self) -> list[str]:
+        if self.seeds is not None:
+            first, second = (self._calls(self.seeds[0], [(name, self.sizes)]) for name in "xy")
+            return [*first, "import time; time.sleep(1)", *second, "print(x == y)  # should be True"]
         other_call = self._call(self.sizes, self.seed, 0)
         return self._compared([other_call, *self._calls(self.seed, [("y", self.sizes)])])
 
@@ -157,6 +199,16 @@ class Snippet:
         return [*calls, "print(x == y)  # should be False"]
 
     def _under_seeds(self) -> list[str]:
+        if self.seeds is not None:
+            one, other = self.seeds
+            calls = self._calls(one, [("x", self.sizes)]) + self._calls(other, [("y", self.sizes)])
+            return [*calls, "print(x == y)  # should be False"]
+        if self.experiment == Experiment.first_draws:
+            shown = f"print({self._element('x')})  # it follows the seed"
+            return ["for seed in range(16):", *_indented([*self._calls("seed", [("x", self.sizes)]), shown])]
+        if self.experiment == Experiment.matters:
+            draws = [*self._calls("seed", [("x", self.sizes)]), "outputs.add(str(x))"]
+            return ["outputs = set()", "for seed in range(64):", *_indented(draws), "print(len(outputs))  # should be 64"]
         seed = self.amount if self.experiment == Experiment.not_stuck else self.seed
         calls = self._calls(seed, [("x", self.sizes)]) + self._calls(7, [("y", self.sizes)])
         return [*calls, "print(x[:8], y[:8])"]

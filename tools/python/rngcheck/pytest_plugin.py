@@ -4,6 +4,7 @@ def test_dropout(rngcheck_audit):
     rngcheck_audit(lambda n: F.dropout(torch.ones(n)), rng="torch", golden=True)
 """
 
+import dataclasses
 import os
 import re
 import urllib.parse
@@ -105,7 +106,7 @@ class Auditor:
     ) -> Report:
         """Takes the arguments of `rngcheck.audit`, and fails the test if a contract is broken.
 
-        The test is skipped if no contract could run. `golden` holds `fn` to the store in the folder
+        The test is skipped if too little was decided. `golden` holds `fn` to the store in the folder
         `golden` beside the test's file; or a kernel's file to one of the test's own, inside that.
         """
         __tracebackhide__ = True
@@ -127,7 +128,7 @@ class Auditor:
             report = audit_with(defaults | options, _SPELLING)
         except _native.Unavailable as why:
             _lack_gpu(config, str(why))
-        self._judge(report)
+        self._judge(report, uses_known_file="known" not in options and bool(defaults["known"]))
         return report
 
     def _next_name(self) -> str:
@@ -150,18 +151,23 @@ class Auditor:
             )
         return options
 
-    def _judge(self, report: Report) -> None:
+    def _judge(self, report: Report, uses_known_file: bool) -> None:
         __tracebackhide__ = True
-        text = report.text()
+        # Most lines of a suite's known failures are for other tests, so the summary has the rest.
+        text = (dataclasses.replace(report, unmatched_known=()) if uses_known_file else report).text()
         # Properties are what reaches the summary from xdist's workers.
         properties = self._item.user_properties
         properties.append(("rngcheck_verdicts", " ".join(each.verdict for each in report.results)))
+        if uses_known_file:
+            properties.append(("rngcheck_unmatched", "\n".join(report.unmatched_known)))
         if report.store_changes:
             outcome = report.store_changes.splitlines()[-1]
             properties.append(("rngcheck_update", outcome))
         if report.failures:
             broken = ", ".join(failure.contract for failure in report.failures)
             pytest.fail(f"broken: {broken}\n{text}", pytrace=False)
+        if report.undecided:
+            pytest.skip(report.undecided)
         if not report.ok:
             reasons = "; ".join(f"{each.contract}: {each.reason}" for each in report.results)
             pytest.skip(f"no contract could run ({reasons})")
@@ -191,6 +197,9 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
     terminalreporter.section("rngcheck")
     for test, outcome in sorted(_recorded(terminalreporter, "rngcheck_update")):
         terminalreporter.line(f"{test}: {outcome}")
+    unmatched = [set(lines.splitlines()) for _, lines in _recorded(terminalreporter, "rngcheck_unmatched")]
+    for line in sorted(set.intersection(*unmatched)) if unmatched else ():
+        terminalreporter.line(f"this known failure matches no audit that ran: {line}")
     counts = Counter(" ".join(audits).split())
     tally = ", ".join(
         f"{verdict} {counts[verdict]}" for verdict in ("pass", "fail", "skip", "known")

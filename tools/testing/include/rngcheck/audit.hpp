@@ -11,6 +11,7 @@
 namespace rngcheck {
 
 struct AuditReport {
+  /// `nothing_ran` is also for an audit that left too much undecided: exit code 77.
   enum class Outcome { held, broken, nothing_ran };
 
   Outcome outcome;

@@ -10,7 +10,7 @@
 #include "rngcheck/audit.hpp"
 
 /// Takes the arguments of rngcheck::audit. Fails the test with the report if a contract is broken,
-/// and skips it if nothing could run.
+/// and skips it if nothing could run or too little was decided.
 #define RNGCHECK_ASSERT_CONTRACTS(...)                                              \
   do {                                                                              \
     const ::rngcheck::AuditReport rngcheck_report = ::rngcheck::audit(__VA_ARGS__); \

@@ -1,0 +1,147 @@
+#include "contracts/checks/repetition.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "contracts/calling/observer.hpp"
+#include "contracts/statistics/repeats.hpp"
+#include "contracts/statistics/variety.hpp"
+#include "contracts/support/mix.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+constexpr const char* kShortSeeds =
+    "each row, block or call seeds an engine of its own from too few bits, so that some get the "
+    "same numbers";
+
+std::string noun_for(const Stretch& stretch) {
+  if (stretch.is_row) return "rows";
+  return stretch.length == 1 ? "values" : cat("runs of ", stretch.length, " values");
+}
+
+std::string claim_of(const RepeatFinding& finding, std::string_view where) {
+  return cat(noun_for(finding.stretch), " come again ", where, ": ", finding.counts.own,
+             " were counted under two seeds, where chance gives about ", finding.counts.by_chance);
+}
+
+std::vector<Stretch> stretches_within(const Operand& output, const Words& one, const Words& other) {
+  const auto size = static_cast<double>(one.size());
+  const double bits = bits_per_element(one, other);
+  if (bits <= 0) return {};
+  std::vector<Stretch> stretches;
+  const int64_t row = output.shape.size() > 1 ? output.shape.back() : 0;
+  if (row > 1 && bits * static_cast<double>(row) >= 24)
+    stretches.push_back({.length = row, .is_row = true});
+  // So long that no two of all the runs are equal by chance.
+  const double length = std::ceil((2 * std::log2(size) + 16) / bits);
+  if (length <= size / 4) stretches.push_back({.length = std::llround(length)});
+  // Single values say something only while most of them are distinct.
+  if (bits < 8) return stretches;
+  if (size_of(output.dtype) == 8 || size <= 1 << 16) stretches.push_back({});
+  if (size > 1024) stretches.push_back({.within = 256});
+  return stretches;
+}
+
+/// An even number of calls that take a moment.
+int64_t draws_for(const Context& context, const Observer& observer) {
+  const int64_t size = observer.rig.output_buffers()[observer.rig.trial().output]->tensor().size();
+  const int64_t most = context.effort == Effort::quick ? 64 : 256;
+  return std::clamp<int64_t>((int64_t{1} << 22) / std::max<int64_t>(size, 1), 16, most) / 2 * 2;
+}
+
+std::string few_outputs_text(const Variety& variety, std::string_view draws) {
+  return cat(variety.draws, ' ', draws, " give only ", variety.distinct,
+             " different outputs, although two of them differ in ",
+             rounded(variety.mean_differing), " elements on average");
+}
+
+}  // namespace
+
+std::optional<Failure> check_repeats_within(Context& context, const Trial& trial) {
+  Observer observer(context.target, trial);
+  Operand output;
+  const auto draw = [&](uint64_t seed) {
+    const Array& array = observer.draw(seed);
+    output = array.operand;
+    Words words;
+    append_words(array, words);
+    return words;
+  };
+  const auto choose = [&](const Words& one, const Words& other) {
+    std::vector<Stretch> stretches = stretches_within(output, one, other);
+    if (stretches.empty()) throw TooLittleData("the output varies too little at that size");
+    return stretches;
+  };
+  const auto finding = find_repeated(draw, choose, trial.seed, context.alpha);
+  if (!finding) return std::nullopt;
+  const auto [i, j] = finding->counts.example->second;
+  const Array& shown = observer.draw(finding->seed);
+  const bool is_single = finding->stretch.length == 1;
+  return Failure{.seen = cat(claim_of(*finding, "within the call"), ". Under seed ", finding->seed,
+                             ", ", shown.element_name(j), " and ", shown.element_name(i),
+                             " are both ", describe(shown.dtype(), shown.bits(j)),
+                             is_single ? "" : ", and go on alike", "; ", finding->confirmation),
+                 .cause = is_single ? "a value is now and then used twice: a race, a retry, or a "
+                                      "cached value that is not cleared"
+                                    : kShortSeeds,
+                 .index = j,
+                 .link = Link{Link::Kind::run, i, j, finding->seed}};
+}
+
+std::optional<Failure> check_repeats_among_calls(Context& context, const Trial& trial) {
+  // A run this long of such values is rare even where a call's values are related, as sorted ones are.
+  constexpr int64_t kRunLength = 8;
+  constexpr double kWideBits = 9;
+  Observer observer(context.target, trial);
+  const auto state = observer.rig.start();
+  const int64_t draws = draws_for(context, observer);
+  const Variety variety =
+      measure_variety(draws, [&]() -> const Array& { return observer.run(*state); });
+  if (variety.is_too_small(context.alpha / 2)) {
+    return Failure{.seen = few_outputs_text(variety, "calls in a row"),
+                   .cause = "the state goes round in a short cycle, or few of its bits are used"};
+  }
+
+  const Array first = observer.run(*state);
+  const int64_t size = first.size();
+  const bool is_wide = variety.mean_differing >= 0.9 * static_cast<double>(size);
+  if (!is_wide || size < kRunLength) return std::nullopt;
+  const int64_t calls =
+      std::clamp<int64_t>((int64_t{1} << 20) / size, 2, context.effort == Effort::quick ? 32 : 1024);
+  const auto draw = [&](uint64_t seed) {
+    const auto own = observer.rig.start(seed);
+    Words words;
+    for (int64_t call = 0; call < calls; ++call) append_words(observer.run(*own), words);
+    return words;
+  };
+  const auto choose = [&](const Words& one, const Words& other) {
+    return std::vector<Stretch>(bits_per_element(one, other) >= kWideBits ? 1 : 0,
+                                {.length = kRunLength, .between = size});
+  };
+  const auto finding = find_repeated(draw, choose, trial.seed, context.alpha / 2);
+  if (!finding) return std::nullopt;
+  const auto [i, j] = finding->counts.example->second;
+  return Failure{.seen = cat(claim_of(*finding, cat("among ", calls, " calls in a row")),
+                             ". Under seed ", finding->seed, ", call ", j / size + 1, " from ",
+                             first.element_name(j % size), " on repeats call ", i / size + 1, " from ",
+                             first.element_name(i % size), " on; ", finding->confirmation),
+                 .cause = kShortSeeds,
+                 .is_final = true};
+}
+
+std::optional<Failure> check_variety_of_seeds(Context& context, const Trial& trial) {
+  Observer observer(context.target, trial);
+  const int64_t draws = draws_for(context, observer);
+  if (context.info().seed_bits < 8) return std::nullopt;
+  // An odd step keeps the seeds apart in their low bits, which may be all that count.
+  uint64_t seed = trial.seed;
+  const uint64_t step = mix(trial.seed) | 1;
+  const Variety variety =
+      measure_variety(draws, [&]() -> const Array& { return observer.draw(seed += step); });
+  if (!variety.is_too_small(context.alpha)) return std::nullopt;
+  return Failure{.seen = few_outputs_text(variety, "seeds"),
+                 .cause = "only a few bits of the seed or the state reach the engine"};
+}
+
+}  // namespace rngcheck::contracts

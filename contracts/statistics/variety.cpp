@@ -1,0 +1,72 @@
+#include "contracts/statistics/variety.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <set>
+#include <string_view>
+
+#include "contracts/statistics/fit.hpp"
+
+namespace rngcheck::contracts {
+namespace {
+
+template <class Element>
+int64_t count_differing_as(const Bytes& first, const Bytes& second) {
+  int64_t count = 0;
+  for (size_t at = 0, end = std::min(first.size(), second.size()); at < end; at += sizeof(Element)) {
+    Element one;
+    Element other;
+    std::memcpy(&one, &first[at], sizeof(Element));
+    std::memcpy(&other, &second[at], sizeof(Element));
+    count += one != other;
+  }
+  return count;
+}
+
+}  // namespace
+
+int64_t count_differing(const Array& first, const Array& second) {
+  switch (size_of(first.dtype())) {
+    case 1:
+      return count_differing_as<uint8_t>(first.bytes, second.bytes);
+    case 2:
+      return count_differing_as<uint16_t>(first.bytes, second.bytes);
+    case 4:
+      return count_differing_as<uint32_t>(first.bytes, second.bytes);
+    default:
+      return count_differing_as<uint64_t>(first.bytes, second.bytes);
+  }
+}
+
+uint64_t hash_of(const Array& array) {
+  return std::hash<std::string_view>{}(
+      {reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size()});
+}
+
+bool Variety::is_too_small(double alpha) const {
+  // An engine with 32 bits of state may give one output twice, and that is no handful.
+  constexpr int64_t kLeastRecurrences = 8;
+  if (draws - distinct < kLeastRecurrences) return false;
+  const auto all = static_cast<double>(draws);
+  // Chernoff's bound, with half of alpha.
+  const double least_mean =
+      mean_differing - std::sqrt(2 * mean_differing * std::log(2 / alpha) / (all / 2));
+  // By Cauchy and Schwarz, that many outputs have at most this much probability between them.
+  const double recurrence = std::sqrt(static_cast<double>(distinct) * std::exp(-least_mean));
+  return all * binomial_tail(draws - distinct, draws, recurrence) <= alpha / 2;
+}
+
+Variety measure_variety(int64_t draws, const std::function<const Array&()>& next) {
+  std::set<uint64_t> hashes;
+  int64_t differing = 0;
+  for (int64_t pair = 0; pair < draws / 2; ++pair) {
+    const Array first = next();
+    const Array& second = next();
+    hashes.insert({hash_of(first), hash_of(second)});
+    differing += count_differing(first, second);
+  }
+  return {draws, std::ssize(hashes), 2 * static_cast<double>(differing) / static_cast<double>(draws)};
+}
+
+}  // namespace rngcheck::contracts

@@ -1,0 +1,28 @@
+// Whether a subject has only a handful of different outputs.
+#pragma once
+
+#include <functional>
+
+#include "contracts/model/array.hpp"
+
+namespace rngcheck::contracts {
+
+int64_t count_differing(const Array& first, const Array& second);
+
+uint64_t hash_of(const Array& array);
+
+struct Variety {
+  int64_t draws = 0;
+  int64_t distinct = 0;
+  /// In how many elements the draws differ, taken in pairs.
+  double mean_differing = 0;
+
+  /// Outputs of independent elements that differ in m places on average are equal with probability
+  /// at most exp(-m). This holds if they recur more than that allows, with a chance below `alpha`.
+  bool is_too_small(double alpha) const;
+};
+
+/// `next` gives independent outputs, each valid until the next. `draws` is even.
+Variety measure_variety(int64_t draws, const std::function<const Array&()>& next);
+
+}  // namespace rngcheck::contracts
