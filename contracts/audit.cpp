@@ -99,7 +99,7 @@ class Audit {
       inventory = executor->inventory();
       const Selection selection = select(inventory);
       report.results = run_jobs(*executor, selection.jobs, job_options(), request_.progress,
- [&](const Job& job) { return is_listed(policy_, job); });
+                                [&](const Job& job) { return is_listed(policy_, job); });
       std::ranges::copy(selection.settled, std::back_inserter(report.results));
     } catch (const Unavailable& reason) {
       report.results = unloaded_results(request_.name, reason);

@@ -62,7 +62,8 @@ bool all_seek_far(Context& context) {
   if (seek_obstacle(context, context.target)) return false;
   return std::ranges::none_of(
       context.subject().counterparts(context.target.backend), [&](const Counterpart& other) {
-        return seek_obstacle(context, context.target.beside(*other.subject, other.backend)).has_value();
+        return seek_obstacle(context, context.target.beside(*other.subject, other.backend))
+            .has_value();
       });
 }
 
@@ -101,7 +102,7 @@ std::vector<Trial> plan(Context& context) {
 void require(Context& context) {
   if (context.subject().counterparts(context.target.backend).empty()) {
     throw DoesNotApply(cat("it has one back end, and no ", context.info().twin_name, " or ",
-                         context.spelling.of("like"), " to be held to"));
+                           context.spelling.of("like"), " to be held to"));
   }
 }
 

@@ -146,20 +146,24 @@ std::optional<Failure> check_first_draws(Context& context, const Trial& trial) {
   const Columns searched = first_values(kSearched, next_small);
   for (size_t at = 0; at < pilot.size(); ++at) {
     const Succession succession(pilot[at]);
-    if (succession.regularity(searched[at]) < std::max(0.55, succession.regularity(pilot[at]) + 0.15))
+    if (succession.regularity(searched[at]) <
+        std::max(0.55, succession.regularity(pilot[at]) + 0.15))
       continue;
     const double alpha = context.alpha / kPositions;
     const SignTest test = sign_test(alpha, [&] {
       const double in_turn = succession.regularity(first_values(kBlock, next_small)[at]);
-      const double excess = in_turn - succession.regularity(first_values(kBlock, std::ref(random))[at]);
+      const double excess =
+          in_turn - succession.regularity(first_values(kBlock, std::ref(random))[at]);
       return std::abs(excess) > 1e-9 ? excess : 0;
     });
     if (test.p_value > alpha) continue;
     std::vector<std::string> shown;
-    for (const double value : std::span(searched[at]).subspan(1, 4)) shown.push_back(rounded(value, 5));
+    for (const double value : std::span(searched[at]).subspan(1, 4))
+      shown.push_back(rounded(value, 5));
     return Failure{
-        .seen = cat(observer.draw(0).element_name(at), " follows the seed: under seeds 1 to 4 it is ",
-                    join(shown), ". It is more regular under consecutive seeds than under random ones in ",
+        .seen = cat(observer.draw(0).element_name(at),
+                    " follows the seed: under seeds 1 to 4 it is ", join(shown),
+                    ". It is more regular under consecutive seeds than under random ones in ",
                     test.wins, " of ", test.rounds, " fresh blocks of ", kBlock,
                     " (p <= ", rounded(test.p_value, 1), ')'),
         .cause = "the seed is the state of a linear engine as it is; hash it first",

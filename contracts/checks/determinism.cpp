@@ -165,7 +165,8 @@ std::vector<Trial> plan(Context& context) {
   add(Kind::usual, quick ? Sizes{0, 1, 2, 7, 64, 1025} : planner.small_sizes());
   add(Kind::process, {1, 1024, 1027});
   add(Kind::threads, quick ? Sizes{1027} : Sizes{64, 1027, 4096, 65536, 300001, 1 << 20});
-  for (const uint64_t seed : context.info().is_random ? std::span(kNoSeeds) : std::span<const uint64_t>()) {
+  for (const uint64_t seed :
+       context.info().is_random ? std::span(kNoSeeds) : std::span<const uint64_t>()) {
     for (const Kind kind : {Kind::usual, Kind::process}) {
       trials.push_back(planner.plain(1024));
       trials.back().seed = seed;

@@ -102,7 +102,8 @@ std::vector<Trial> plan(Context& context) {
       add(n).earlier = {3};
       add(n, {Kind::later, 2});
       add(n, {Kind::later, 4});
-      for (const int64_t next : {int64_t{64}, std::min(3 * n, std::max(n, times(32))) + 1, times(16)}) {
+      for (const int64_t next :
+           {int64_t{64}, std::min(3 * n, std::max(n, times(32))) + 1, times(16)}) {
         add(n, {Kind::next_of, static_cast<uint64_t>(next)});
       }
     }
@@ -129,19 +130,19 @@ std::vector<Trial> plan(Context& context) {
 }  // namespace
 
 Contract disjoint_contract() {
-  return {
-      .name = "disjoint",
-      .holds_when = "later calls reuse no random numbers of earlier ones",
-      .scope = Scope::sampled_backend,
-      .experiments = {Kind::later, Kind::next_of, Kind::before_neighbour, Kind::after_neighbour, Kind::many_calls},
-      .needs = {{Kind::usual}, {Kind::later}},
-      .require = require_random,
-      .plan = plan,
-      .check = check,
-      .elaborate = elaborate,
-      .draws_pictures = true,
-      .must_be_decided = true,
-      .weight = 12};
+  return {.name = "disjoint",
+          .holds_when = "later calls reuse no random numbers of earlier ones",
+          .scope = Scope::sampled_backend,
+          .experiments = {Kind::later, Kind::next_of, Kind::before_neighbour, Kind::after_neighbour,
+                          Kind::many_calls},
+          .needs = {{Kind::usual}, {Kind::later}},
+          .require = require_random,
+          .plan = plan,
+          .check = check,
+          .elaborate = elaborate,
+          .draws_pictures = true,
+          .must_be_decided = true,
+          .weight = 12};
 }
 
 }  // namespace rngcheck::contracts

@@ -33,7 +33,8 @@ std::string cause_of(const Tally::Verdict& verdict, const Expectation& law, DTyp
   return "a wrong constant or transform, or too few random bits";
 }
 
-Failure failure_of(const Tally& tally, Tally::Verdict verdict, const Expectation& law, DType dtype) {
+Failure failure_of(const Tally& tally, Tally::Verdict verdict, const Expectation& law,
+                   DType dtype) {
   const Misfit& misfit = verdict.misfit;
   Failure failure{
       .seen = cat(misfit.text, " (p <= ", rounded(std::max(misfit.p_value, 1e-300), 1), ')'),
@@ -55,7 +56,8 @@ Failure failure_of(const Tally& tally, Tally::Verdict verdict, const Expectation
 }
 
 /// Integers from a wide range should hardly ever come twice.
-std::optional<Failure> check_distinct(Context& context, const Trial& trial, const Expectation& law) {
+std::optional<Failure> check_distinct(Context& context, const Trial& trial,
+                                      const Expectation& law) {
   Observer observer(context.target, trial, Observer::Purpose::fit);
   const Array& output = observer.draw(trial.seed);
   Words words;
@@ -66,9 +68,10 @@ std::optional<Failure> check_distinct(Context& context, const Trial& trial, cons
   // Each value has fewer than `size` earlier ones to repeat.
   const double chance = static_cast<double>(size) * law.likeliest_chance(output.dtype());
   if (binomial_tail(repeats, size, chance) > context.alpha) return std::nullopt;
-  return Failure{cat(repeats, " of ", size, " values repeat an earlier one, where chance gives at most ",
-                     count_text(chance * static_cast<double>(size) / 2)),
-                 "the integer is made from too few random bits"};
+  return Failure{
+      cat(repeats, " of ", size, " values repeat an earlier one, where chance gives at most ",
+          count_text(chance * static_cast<double>(size) / 2)),
+      "the integer is made from too few random bits"};
 }
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
@@ -155,7 +158,8 @@ class OutputPlan {
       const Expected law = context_.subject().expectation(trial);
       if (!law || !law->is_wide_range_of_integers()) continue;
       trials_.push_back(trial);
-      trial.shape = context_.info().shapes.near(context_.effort == Effort::quick ? 1 << 14 : 1 << 20);
+      trial.shape =
+          context_.info().shapes.near(context_.effort == Effort::quick ? 1 << 14 : 1 << 20);
       trial.experiment = {Kind::distinct};
       trials_.push_back(trial);
     }
@@ -168,13 +172,16 @@ class OutputPlan {
   }
 
   void add_bulk() {
-    const int doublings = (context_.effort == Effort::thorough ? 4 : 0) + std::min(context_.round, 6);
+    const int doublings =
+        (context_.effort == Effort::thorough ? 4 : 0) + std::min(context_.round, 6);
     if (!planner_.vocabulary(output_).empty()) {
       // Millions of rows if they come cheap, and otherwise as many as a few seconds give.
       const Trial trial = planner_.describable(1 << 22, output_);
-      const int64_t rows = element_count(context_.subject().signature(trial).outputs[output_].shape);
+      const int64_t rows =
+          element_count(context_.subject().signature(trial).outputs[output_].shape);
       const int64_t least = std::min((int64_t{1} << 26) / trial.size(), (1 << 15) / rows);
-      const int64_t calls = std::max(planner_.affordable_calls(trial, 1 << 22, 2), least) << doublings;
+      const int64_t calls = std::max(planner_.affordable_calls(trial, 1 << 22, 2), least)
+                            << doublings;
       return add(1 << 22, calls * trial.size(), calls);
     }
     // Enough to see a probability that is off by 0.002 at z = 16.
@@ -218,7 +225,8 @@ void require(Context& context) {
   if (has_law && !unobserved.empty()) context.notes.insert(left_out);
   if (has_law) return;
   if (!unobserved.empty()) throw NotCovered(cat("it checks no fit: ", left_out));
-  throw DoesNotApply(cat("no distribution is expected of it (", context.spelling.of("expect"), ')'));
+  throw DoesNotApply(
+      cat("no distribution is expected of it (", context.spelling.of("expect"), ')'));
 }
 
 }  // namespace

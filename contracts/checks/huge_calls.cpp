@@ -38,7 +38,8 @@ Footprint declared_footprint(const Context& context, Trial trial, const Shape& s
   const auto parts = [](const std::vector<Operand>& operands) {
     std::vector<Footprint::Part> all(operands.size());
     std::ranges::transform(operands, all.begin(), [](const Operand& operand) {
-      return Footprint::Part{static_cast<double>(element_count(operand.shape)), size_of(operand.dtype)};
+      return Footprint::Part{static_cast<double>(element_count(operand.shape)),
+                             size_of(operand.dtype)};
     });
     return all;
   };
@@ -103,7 +104,8 @@ void require_time(const Context& context, const Trial& trial) {
   constexpr double kMostSeconds = 600;
   for (int64_t part = 1 << 12; context.info().allocates_outputs && part >= 16; part /= 4) {
     Trial shorter = trial;
-    shorter.shape.front() = context.info().widest_shapes().axis(0).fit(trial.shape.front() / part / 1024 * 1024);
+    shorter.shape.front() =
+        context.info().widest_shapes().axis(0).fit(trial.shape.front() / part / 1024 * 1024);
     const Stopwatch watch;
     takes(context.target, shorter.shape);
     if (watch.seconds() > 1 && watch.seconds() * static_cast<double>(part) > kMostSeconds)
@@ -120,7 +122,8 @@ Shape with_at_most(const Context& context, const Trial& trial, int64_t elements)
   while (too_many - fitting > 1) {
     const int64_t middle = (fitting + too_many) / 2;
     shape.front() = axis.fit(middle);
-    const bool fits = footprint(context, trial, shape).largest()->elements <= static_cast<double>(elements);
+    const bool fits =
+        footprint(context, trial, shape).largest()->elements <= static_cast<double>(elements);
     (fits ? fitting : too_many) = middle;
   }
   shape.front() = axis.fit(fitting);
@@ -128,7 +131,8 @@ Shape with_at_most(const Context& context, const Trial& trial, int64_t elements)
 }
 
 std::optional<Failure> find_copy_of_start(const Context& context, std::span<const int64_t> starts,
-                                          std::span<const Array> own, std::span<const Array> other) {
+                                          std::span<const Array> own,
+                                          std::span<const Array> other) {
   const double alpha = context.alpha / static_cast<double>(starts.size());
   for (size_t i = 1; i < starts.size(); ++i) {
     int64_t piece = 0;
@@ -140,9 +144,10 @@ std::optional<Failure> find_copy_of_start(const Context& context, std::span<cons
              int{opening == other[i].slice(first, kPiece).bytes};
     });
     if (test.p_value <= alpha) {
-      return Failure{cat("the elements from ", starts[i], " on repeat those from 0: both start with ",
-                         describe(own[0].dtype(), own[0].bits(0))),
-                     kCause, starts[i]};
+      return Failure{
+          cat("the elements from ", starts[i], " on repeat those from 0: both start with ",
+              describe(own[0].dtype(), own[0].bits(0))),
+          kCause, starts[i]};
     }
   }
   return std::nullopt;
@@ -155,9 +160,10 @@ bool varies_throughout(const Context& context, const Trial& trial) {
   usual.seed = ~usual.seed;
   const Array other = evaluate(context.target, usual).outputs.at(trial.output);
   const int64_t part = std::min(one.size(), kStretch) / 4;
-  return one.operand.shape.size() == 1 && std::ranges::all_of(std::array{int64_t{0}, one.size() - part}, [&](int64_t first) {
-    return count_differing(one.slice(first, part), other.slice(first, part)) >= 200;
-  });
+  return one.operand.shape.size() == 1 &&
+         std::ranges::all_of(std::array{int64_t{0}, one.size() - part}, [&](int64_t first) {
+           return count_differing(one.slice(first, part), other.slice(first, part)) >= 200;
+         });
 }
 
 }  // namespace
@@ -173,7 +179,8 @@ std::vector<Trial> huge_trials(Context& context, TrialPlanner& planner) {
       try {
         trial.shape = with_at_most(context, trial, elements);
         // If its first axis is bounded, the others have to grow.
-        if (footprint(context, trial, trial.shape).largest()->elements < 0.9 * static_cast<double>(elements))
+        if (footprint(context, trial, trial.shape).largest()->elements <
+            0.9 * static_cast<double>(elements))
           trial.shape = shapes.near(elements);
         const Footprint needed = footprint(context, trial, trial.shape);
         trial.output = static_cast<int>(needed.largest() - needed.outputs.begin());
@@ -218,9 +225,10 @@ std::optional<Failure> check_huge_call(Context& context, const Trial& trial) {
       if (again.empty()) again = stretches(trial.seed, kPoisons[1]);
       if (const auto unwritten = find_unwritten(own[i], again[i])) {
         const int64_t first = unwritten->index.value_or(0);
-        return Failure{cat("element ", starts[i] + first, " of ", size, " is never written: it stays ",
-                           describe(own[i].dtype(), own[i].bits(first))),
-                       kCause, starts[i] + first};
+        return Failure{
+            cat("element ", starts[i] + first, " of ", size, " is never written: it stays ",
+                describe(own[i].dtype(), own[i].bits(first))),
+            kCause, starts[i] + first};
       }
     }
     if (own[i].bytes == other[i].bytes && varies_throughout(context, trial)) {

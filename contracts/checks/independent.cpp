@@ -45,7 +45,8 @@ std::vector<Trial> plan(Context& context) {
     if (context.effort == Effort::thorough) add(1 << 23, {Kind::repeats});
     for (const int other : outputs) {
       if (other <= output) continue;
-      const int64_t base = std::max(planner.informative_size(output), planner.informative_size(other));
+      const int64_t base =
+          std::max(planner.informative_size(output), planner.informative_size(other));
       // On ones, a result could not be told from its scaled mask.
       for (const int64_t n : quick ? Sizes{base, base + 3} : Sizes{base, base + 3, 1 << 18})
         add(n, {Kind::other_output, static_cast<uint64_t>(other)}).inputs = Inputs::plain;

@@ -116,7 +116,8 @@ std::vector<Trial> plan(Context& context) {
   }
   // The sweep may have no size that is long enough to split.
   if (promises.split_multiple > 0 && promises.split_multiple <= 1 << 22) {
-    trials.push_back(planner.plain(std::max<int64_t>(4096 / promises.split_multiple, 2) * 2 * promises.split_multiple));
+    trials.push_back(planner.plain(std::max<int64_t>(4096 / promises.split_multiple, 2) * 2 *
+                                   promises.split_multiple));
     trials.back().experiment.kind = Kind::split;
   }
   drop_repeats(trials);

@@ -66,8 +66,9 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
 std::vector<Trial> plan(Context& context) {
   TrialPlanner planner(context);
   const bool is_tuned = context.target.backend != Backend::reference;
-  std::vector<Trial> trials = planner.varied(
-      planner.small_sizes() + (is_tuned ? Sizes{(1 << 17) + 3} : Sizes{}) + planner.large_sizes(context.info().allocates_outputs ? 12 : 2));
+  std::vector<Trial> trials =
+      planner.varied(planner.small_sizes() + (is_tuned ? Sizes{(1 << 17) + 3} : Sizes{}) +
+                     planner.large_sizes(context.info().allocates_outputs ? 12 : 2));
   for (size_t i = 0, count = trials.size(); i < count; ++i) {
     Trial placed = trials[i];
     planner.place(placed, context.info().accepts);

@@ -63,7 +63,8 @@ double chance_for_each(const Context& context, const Rig& rig, uint64_t calls) {
   for (const auto& buffer : rig.output_buffers())
     values += static_cast<double>(buffer->tensor().size()) * static_cast<double>(calls);
   // Such a seed was picked from 2^32 for its word.
-  const bool is_picked = std::ranges::count(kExtremeSeeds, rig.trial().seed, &ExtremeSeed::seed) > 0;
+  const bool is_picked =
+      std::ranges::count(kExtremeSeeds, rig.trial().seed, &ExtremeSeed::seed) > 0;
   return context.alpha / values * (is_picked ? 0x1p-32 : 1);
 }
 
@@ -74,8 +75,8 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
     each.output = static_cast<int>(expectations.size());
     auto& expectation = expectations.emplace_back(context.subject().expectation(each));
     if (expectation && !is_checkable(*expectation, rig)) {
-      context.notes.insert(cat("not against the support of ", expectation->name,
-                               ", which needs an input of ones"));
+      context.notes.insert(
+          cat("not against the support of ", expectation->name, ", which needs an input of ones"));
       expectation.reset();
     }
     if (expectation) context.notes.insert("against the expected support");
@@ -131,12 +132,11 @@ void plan_volume(Context& context, TrialPlanner& planner, std::vector<Trial>& tr
   int64_t calls = std::clamp<int64_t>((int64_t{1} << 23) / size, 1, 256);
   if (const std::vector<double> classes = planner.vocabulary(usual.output); !classes.empty()) {
     // The noise of a masked class may be infinite once in 2^32, and each row has many.
-    const double seconds = std::ranges::count(classes, 0.0) > 0 ? 45 : 5;
+    const double seconds = std::ranges::count(classes, 0.0) > 0 ? 75 : 5;
     const int64_t all = std::min(planner.affordable_calls(usual, int64_t{1} << 23, seconds),
                                  (int64_t{1} << 35) / size);
-    batches = std::clamp<int64_t>(all / 64, 1, 128);
-    calls = all / batches;
-    batches *= scale;
+    calls = std::clamp<int64_t>(all / 8, 1, 256);
+    batches = std::min<int64_t>(all / calls, 256) * scale;
   }
   for (int64_t batch = 0; batch < batches; ++batch) {
     trials.push_back(planner.plain(1 << 20));
@@ -177,16 +177,17 @@ void require(Context& context) {
 }  // namespace
 
 Contract range_contract() {
-  return {.name = "range",
-          .holds_when = "values stay finite and in the support, also on the most extreme words",
-          .scope = Scope::sampled_backend,
-          .experiments = {Kind::calls},
-          .needs = {{Kind::usual}, {Kind::calls, 0.5}},
-          .require = require,
-          .plan = plan,
-          .check = check,
-          .elaborate = elaborate,
-          .weight = 5};
+  return {
+      .name = "range",
+      .holds_when = "values stay finite, in the support and likely enough, also on extreme words",
+      .scope = Scope::sampled_backend,
+      .experiments = {Kind::calls},
+      .needs = {{Kind::usual}, {Kind::calls, 0.5}},
+      .require = require,
+      .plan = plan,
+      .check = check,
+      .elaborate = elaborate,
+      .weight = 5};
 }
 
 }  // namespace rngcheck::contracts

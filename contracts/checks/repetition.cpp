@@ -52,8 +52,8 @@ int64_t draws_for(const Context& context, const Observer& observer) {
 
 std::string few_outputs_text(const Variety& variety, std::string_view draws) {
   return cat(variety.draws, ' ', draws, " give only ", variety.distinct,
-             " different outputs, although two of them differ in ",
-             rounded(variety.mean_differing), " elements on average");
+             " different outputs, although two of them differ in ", rounded(variety.mean_differing),
+             " elements on average");
 }
 
 }  // namespace
@@ -90,7 +90,8 @@ std::optional<Failure> check_repeats_within(Context& context, const Trial& trial
 }
 
 std::optional<Failure> check_repeats_among_calls(Context& context, const Trial& trial) {
-  // A run this long of such values is rare even where a call's values are related, as sorted ones are.
+  // A run this long of such values is rare even where a call's values are related, as sorted ones
+  // are.
   constexpr int64_t kRunLength = 8;
   constexpr double kWideBits = 9;
   Observer observer(context.target, trial);
@@ -107,8 +108,8 @@ std::optional<Failure> check_repeats_among_calls(Context& context, const Trial& 
   const int64_t size = first.size();
   const bool is_wide = variety.mean_differing >= 0.9 * static_cast<double>(size);
   if (!is_wide || size < kRunLength) return std::nullopt;
-  const int64_t calls =
-      std::clamp<int64_t>((int64_t{1} << 20) / size, 2, context.effort == Effort::quick ? 32 : 1024);
+  const int64_t calls = std::clamp<int64_t>((int64_t{1} << 20) / size, 2,
+                                            context.effort == Effort::quick ? 32 : 1024);
   const auto draw = [&](uint64_t seed) {
     const auto own = observer.rig.start(seed);
     Words words;
@@ -122,12 +123,13 @@ std::optional<Failure> check_repeats_among_calls(Context& context, const Trial& 
   const auto finding = find_repeated(draw, choose, trial.seed, context.alpha / 2);
   if (!finding) return std::nullopt;
   const auto [i, j] = finding->counts.example->second;
-  return Failure{.seen = cat(claim_of(*finding, cat("among ", calls, " calls in a row")),
-                             ". Under seed ", finding->seed, ", call ", j / size + 1, " from ",
-                             first.element_name(j % size), " on repeats call ", i / size + 1, " from ",
-                             first.element_name(i % size), " on; ", finding->confirmation),
-                 .cause = kShortSeeds,
-                 .is_final = true};
+  return Failure{
+      .seen = cat(claim_of(*finding, cat("among ", calls, " calls in a row")), ". Under seed ",
+                  finding->seed, ", call ", j / size + 1, " from ", first.element_name(j % size),
+                  " on repeats call ", i / size + 1, " from ", first.element_name(i % size),
+                  " on; ", finding->confirmation),
+      .cause = kShortSeeds,
+      .is_final = true};
 }
 
 std::optional<Failure> check_variety_of_seeds(Context& context, const Trial& trial) {

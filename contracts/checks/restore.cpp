@@ -22,7 +22,8 @@ Bytes through_a_file(const Bytes& bytes) {
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
   if (context.info().state_is_ours) {
-    context.notes.insert("the state is ours, a seed and an offset: no save or restore of yours ran");
+    context.notes.insert(
+        "the state is ours, a seed and an offset: no save or restore of yours ran");
   }
   Rig rig(context.target, trial);
   const auto state = rig.start();

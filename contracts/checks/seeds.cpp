@@ -33,7 +33,8 @@ Pairing pairing_for(Context& context, const Trial& trial) {
   } else if (kind == Kind::offset_for_seed) {
     // With the low bits clear, adding the amount and flipping its bits are the same.
     second.offset += amount;
-    const int cleared = context.info().seed_bits == 64 ? 32 : static_cast<int>(std::bit_width(amount)) % 64;
+    const int cleared =
+        context.info().seed_bits == 64 ? 32 : static_cast<int>(std::bit_width(amount)) % 64;
     seeds = [=](uint64_t seed) { return std::pair((seed << cleared) + amount, seed << cleared); };
     name = cat("the seed minus ", amount, " at an offset ", amount, " higher");
   } else if (kind == Kind::call_for_seed) {
@@ -101,10 +102,11 @@ void plan_output(Context& context, TrialPlanner& planner, int output, std::vecto
   if (seed_bits < 64)
     context.notes.insert(cat("only the low ", seed_bits, " bits of a seed count"));
   for (int bit = 0; bit < seed_bits; ++bit) {
-    add(base, Kind::flip, uint64_t{1} << bit);
-    if (context.info().has_subsequences && (bit % 8 == 0 || bit % 32 == 31)) {
+    const bool is_landmark = bit % 8 == 0 || bit % 32 == 31;
+    // A sparse mask takes millions of elements for each.
+    if (is_landmark || base <= 1 << 18) add(base, Kind::flip, uint64_t{1} << bit);
+    if (is_landmark && context.info().has_subsequences)
       add(base, Kind::subsequence, uint64_t{1} << bit);
-    }
   }
   for (const uint64_t step : {1, 2, 3, 4, 7, 42, 256}) add(base, Kind::plus, step);
   for (const uint64_t wanted : {1024, 1 << 14}) {
@@ -122,6 +124,9 @@ void plan_output(Context& context, TrialPlanner& planner, int output, std::vecto
   const Sizes tails = {40, base + 1, base + 2, base + 4};
   for (const int64_t n :
        tails + Sizes{planner.times_informative(32, output)} + planner.large_sizes(12)) {
+    // With several axes, a shape may leave a sampler a single class.
+    if (n > base && context.info().shapes.axes.size() == 1 && planner.varies_much(output))
+      add(n, Kind::matters, 1);
     add(n, Kind::plus, 1);
     add(n, Kind::flip, uint64_t{1} << std::min(32, seed_bits - 1));
   }
@@ -147,7 +152,8 @@ Contract seeds_contract() {
           .holds_when = "different seeds and subsequences give unrelated streams",
           .scope = Scope::sampled_backend,
           .experiments = {Kind::matters, Kind::not_stuck, Kind::flip, Kind::plus, Kind::subsequence,
-                          Kind::offset_for_seed, Kind::call_for_seed, Kind::chosen, Kind::moduli, Kind::first_draws},
+                          Kind::offset_for_seed, Kind::call_for_seed, Kind::chosen, Kind::moduli,
+                          Kind::first_draws},
           .needs = {{Kind::matters}, {Kind::flip, 0.5}, {Kind::plus, 0.5}},
           .require = require_random,
           .plan = plan,

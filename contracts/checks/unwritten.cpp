@@ -37,7 +37,8 @@ std::optional<Failure> find_leftovers(Target target, const Trial& trial) {
           kept.insert(after[call][output].bits(i));
       }
       if (std::ssize(kept) == kCalls)
-        return Failure{cat(first.element_name(i), " keeps its value from the call before"), kCause, i};
+        return Failure{cat(first.element_name(i), " keeps its value from the call before"), kCause,
+                       i};
     }
   }
   return std::nullopt;

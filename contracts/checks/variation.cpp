@@ -7,7 +7,9 @@
 #include "contracts/calling/observer.hpp"
 #include "contracts/checks/repetition.hpp"
 #include "contracts/planning/taken_sizes.hpp"
+#include "contracts/planning/trial_planner.hpp"
 #include "contracts/statistics/variety.hpp"
+#include "contracts/support/mix.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -44,7 +46,8 @@ std::optional<Failure> check_ever_varies(Context& context, const Trial& given) {
   constexpr int64_t kLeastCalls = 4096;
   constexpr double kSeconds = 3;
   constexpr int kManyMoves = 128;
-  const Trial trial = resized(context.subject(), given, nearest_taken_size(context.target, 1 << 20));
+  const Trial trial =
+      resized(context.subject(), given, nearest_taken_size(context.target, 1 << 20));
   Rig one(context.target, trial);
   Rig other(context.target, trial);
   const auto state = one.start();
@@ -56,7 +59,9 @@ std::optional<Failure> check_ever_varies(Context& context, const Trial& given) {
   Bytes last;
   int moves = 0;
   int64_t calls = 0;
-  const auto drawn = [&] { return static_cast<double>(calls) * static_cast<double>(output.size()); };
+  const auto drawn = [&] {
+    return static_cast<double>(calls) * static_cast<double>(output.size());
+  };
   for (; drawn() < needed || moves > 0; calls += 2) {
     if (calls >= kLeastCalls && (has_law || moves > 0))
       throw TooLittleData("the output varies too little at that size");
@@ -87,9 +92,26 @@ std::optional<Failure> check_ever_varies(Context& context, const Trial& given) {
       .is_final = true};
 }
 
+/// For a size at or above one at which two seeds differ in many elements.
+std::optional<Failure> check_still_varies(Context& context, const Trial& trial) {
+  Observer observer(context.target, trial);
+  const Array first = observer.draw(trial.seed);
+  for (const uint64_t step : {1, 2, 3}) {
+    if (count_differing(first, observer.draw(mix(trial.seed + step))) > 0) return std::nullopt;
+  }
+  TrialPlanner planner(context);
+  if (!planner.varies_much(trial.output) || planner.informative_size(trial.output) > trial.size())
+    throw TooLittleData("the output varies too little at that size");
+  return Failure{cat("it never varies at that size, though it does at n = ",
+                     planner.informative_size(trial.output), ": ", first.element_name(0),
+                     " is always ", describe(first.dtype(), first.bits(0))),
+                 "the code for such sizes draws nothing, or its launch fails unnoticed", 0};
+}
+
 }  // namespace
 
 std::optional<Failure> check_seed_matters(Context& context, const Trial& trial) {
+  if (trial.experiment.amount != 0) return check_still_varies(context, trial);
   Observer observer(context.target, trial);
   const auto state = observer.rig.start();
   const Array first = observer.run(*state);
@@ -97,7 +119,8 @@ std::optional<Failure> check_seed_matters(Context& context, const Trial& trial) 
   const bool moves_on = count_differing(first, observer.run(*state)) >= kManyElements;
   std::mt19937_64 seeds(trial.seed);
   for (int i = 0; i < kSeeds; ++i) {
-    if (first_difference(first, observer.draw(seeds()))) return check_variety_of_seeds(context, trial);
+    if (first_difference(first, observer.draw(seeds())))
+      return check_variety_of_seeds(context, trial);
   }
   // With inputs, a fixed pattern may rightly come from them; with a law, from that.
   const bool has_no_source = observer.rig.inputs().empty() && !context.info().hides_inputs &&

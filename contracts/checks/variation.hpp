@@ -6,7 +6,8 @@
 
 namespace rngcheck::contracts {
 
-/// The output varies with the seed, and by more than a handful of outcomes.
+/// The output varies with the seed, and by more than a handful of outcomes. If the experiment has
+/// an amount, only that it varies at this size as it does at a smaller one.
 std::optional<Failure> check_seed_matters(Context& context, const Trial& trial);
 
 /// The seed that the experiment names leaves the engine moving.

@@ -101,7 +101,8 @@ std::vector<Trial> plan(Context& context) {
     }
     // Long calls may have a code path of their own. Whatever wraps sooner wraps at 2^34 too.
     if (context.effort != Effort::quick) {
-      for (const int64_t n : {planner.times_informative(32, output), int64_t{1} << 20}) add(n, Kind::wraps, 34);
+      for (const int64_t n : {planner.times_informative(32, output), int64_t{1} << 20})
+        add(n, Kind::wraps, 34);
     }
     context.notes.insert(cat("offsets from 2^31 to 2^", thorough ? 36 : 34));
   }

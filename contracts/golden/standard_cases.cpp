@@ -78,7 +78,8 @@ std::vector<Trial> missing_trials(Target target, const GoldenStore& store) {
   // A store that has the sizes which the subject takes is complete without others in their place.
   const bool is_new = pinned_trials(target.subject, store).empty();
   const auto add = [&](const Trial& trial) {
-    if (!store.find(target.subject.info.name, trial).empty() || std::ranges::count(missing, trial) > 0)
+    if (!store.find(target.subject.info.name, trial).empty() ||
+        std::ranges::count(missing, trial) > 0)
       return true;
     if (!evaluate_if_taken(target, trial)) return false;
     missing.push_back(trial);
@@ -115,7 +116,8 @@ Recording record(const Subject& subject, const GoldenStore& store) {
   // If it takes none of its old cases, it starts anew.
   const bool starts_anew = recording.cases.empty() && !recording.obsolete.empty();
   for (const Trial& trial : missing_trials(target, starts_anew ? GoldenStore() : store)) add(trial);
-  if (recording.cases.empty() && pinned_trials(subject, store).size() == recording.obsolete.size()) {
+  if (recording.cases.empty() &&
+      pinned_trials(subject, store).size() == recording.obsolete.size()) {
     refuse("cannot pin ", subject.info.name,
            ": it declines every size that was tried; declare the shapes that it takes");
   }

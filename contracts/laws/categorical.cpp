@@ -107,7 +107,8 @@ class CategoricalLaw final : public Expectation {
     return [table = table_, row_of = row_of_, before = table_->before(likeliest_first).data()](
                int64_t element, double index, double fraction) {
       // In this order NaN goes to class 0. An index out of bounds is for `range` to report.
-      const double bounded = std::min(std::max(0.0, index), static_cast<double>(table->classes - 1));
+      const double bounded =
+          std::min(std::max(0.0, index), static_cast<double>(table->classes - 1));
       const int64_t entry = (*row_of)[element] * table->classes + static_cast<int64_t>(bounded);
       return before[entry] + fraction * table->shares[entry];
     };

@@ -16,7 +16,8 @@ class NormalLaw final : public Expectation {
   }
 
   std::optional<Outlier> first_unlikely(const Array& output, double chance) const override {
-    return first_not_likely(*this, output, likely_normals(mean_, deviation_, -INFINITY, INFINITY, chance));
+    return first_not_likely(*this, output,
+                            likely_normals(mean_, deviation_, -INFINITY, INFINITY, chance));
   }
 
   Cells cells(DType dtype) const override {

@@ -15,8 +15,9 @@ class UniformLaw final : public Expectation {
   }
 
   std::optional<Outlier> first_outside(const Array& output) const override {
-    auto outlier = first_not_between(output, roundings_of(low_, output.dtype()).first,
-                             std::nextafter(high_, -INFINITY), cat("in [", low_, ", ", high_, ')'));
+    auto outlier =
+        first_not_between(output, roundings_of(low_, output.dtype()).first,
+                          std::nextafter(high_, -INFINITY), cat("in [", low_, ", ", high_, ')'));
     const double value = outlier ? output.value(outlier->index) : NAN;
     if (value >= high_ && value <= roundings_of(high_, output.dtype()).second)
       outlier->cause = "the largest word rounds up to the end that is excluded";

@@ -12,7 +12,8 @@ struct Spelling {
   char between_words = '_';
   std::string suffix;
   std::string before_value = " ";
-  /// By the names in AuditOptions, `quick` and `thorough`; `forced_update` is `update` with `force`.
+  /// By the names in AuditOptions, `quick` and `thorough`; `forced_update` is `update` with
+  /// `force`.
   std::map<std::string, std::string> exceptions;
 
   /// `--require-gpu`, `like=`

@@ -169,7 +169,8 @@ class Subject {
   /// What a call adds to the offset, if there is one.
   virtual uint64_t advance(const Trial& /*trial*/) const { return 0; }
 
-  /// Runs or queues one call and moves the state on. Throws Declined for a shape that it does not take.
+  /// Runs or queues one call and moves the state on. Throws Declined for a shape that it does not
+  /// take.
   virtual void run(State& state, const Invocation& call) const = 0;
   /// The gradient of input 0 from that of output 0. `state` is as it was before `forward`.
   virtual void backward(State& state, const Invocation& forward, const Tensor& grad_output,

@@ -199,7 +199,8 @@ const TrialPlanner::Probe& TrialPlanner::probe(int output) {
     const Array first = observer.draw(random());
     const int64_t differing = count_differing(first, observer.draw(random()));
     if (differing > 0 || found.varies) found = {n, true};
-    if (differing >= (n < kSparseFrom ? 200 : 12)) break;
+    found.is_enough = differing >= (n < kSparseFrom ? 200 : 12);
+    if (found.is_enough) break;
   }
   return probes_[output] = found;
 }

@@ -43,6 +43,8 @@ class TrialPlanner {
   /// A size that the subject takes, and at which two seeds differ in enough elements of `output`:
   /// a few hundred, or a dozen in a long and sparse one.
   int64_t informative_size(int output);
+  /// Whether it has such a size.
+  bool varies_much(int output) { return probe(output).is_enough; }
   /// `factor` times that, but within the effort's sizes.
   int64_t times_informative(int64_t factor, int output);
   /// The observed outputs, less those that are constant by their law, and those with no law that
@@ -59,6 +61,7 @@ class TrialPlanner {
   struct Probe {
     int64_t size;
     bool varies;
+    bool is_enough = false;
   };
 
   const Probe& probe(int output);

@@ -81,11 +81,13 @@ std::string anchor_of(const Report& report, const Result& result) {
 }
 
 std::string failure_section(const Report& report, const Result& result) {
-  std::string html = cat("<section id=\"", anchor_of(report, result), '"', result.verdict == Verdict::known ? " class=\"known\"" : "",
-                         "><h3>", markup_text(result.job.subject), ": ", result.job.contract,
-                         " on ", result.job.backend, "</h3><table>");
+  std::string html = cat("<section id=\"", anchor_of(report, result), '"',
+                         result.verdict == Verdict::known ? " class=\"known\"" : "", "><h3>",
+                         markup_text(result.job.subject), ": ", result.job.contract, " on ",
+                         result.job.backend, "</h3><table>");
   for (const auto& [label, line] : failure_lines(result)) {
-    const bool is_code = label == "replay" || label == "input" || label == "code" || label == "counts";
+    const bool is_code =
+        label == "replay" || label == "input" || label == "code" || label == "counts";
     std::vector<std::string> rows = split(line, '\n');
     for (std::string& row : rows) row = markup_text(row);
     const std::string text = join(rows, "\n");
@@ -108,10 +110,11 @@ std::string verdict_table(const Report& report, std::span<const Result> results)
   for (const Result& result : results) {
     const bool has_section = result.verdict == Verdict::fail || result.verdict == Verdict::known;
     const std::string& name = result.job.contract;
-    html += cat("<tr><td class=\"", result.verdict, "\">", result.verdict, "</td><td>",
-                has_section ? cat("<a href=\"#", anchor_of(report, result), "\">", name, "</a>") : name,
-                "</td><td>", result.job.backend, "</td><td>",
-                markup_text(summary_of(result)), "</td></tr>\n");
+    html +=
+        cat("<tr><td class=\"", result.verdict, "\">", result.verdict, "</td><td>",
+            has_section ? cat("<a href=\"#", anchor_of(report, result), "\">", name, "</a>") : name,
+            "</td><td>", result.job.backend, "</td><td>", markup_text(summary_of(result)),
+            "</td></tr>\n");
   }
   return html + "</table>\n";
 }

@@ -24,10 +24,10 @@ std::string body_of(const Result& result) {
   if (result.verdict == Verdict::pass)
     return cat("<system-out>", markup_text(summary_of(result)), "</system-out>");
   if (result.verdict != Verdict::fail) {
-    return cat(
-        "<skipped",
-        attribute("message", cat(result.verdict == Verdict::known ? "known: " : "", summary_of(result))),
-        "/>");
+    return cat("<skipped",
+               attribute("message", cat(result.verdict == Verdict::known ? "known: " : "",
+                                        summary_of(result))),
+               "/>");
   }
   std::string details;
   for (const auto& [label, text] : failure_lines(result)) {

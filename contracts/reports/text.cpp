@@ -137,7 +137,8 @@ std::string failures(const Report& report, TextStyle style) {
     text += cat('\n', label(result.verdict, style), printable(result.job.subject), ": ",
                 result.job.contract, " on ", result.job.backend, '\n');
     for (const auto& [name, line] : failure_lines(result)) {
-      const std::string shown = name == "code" || name == "counts" ? indented(line, 15) : wrapped(line, 15);
+      const std::string shown =
+          name == "code" || name == "counts" ? indented(line, 15) : wrapped(line, 15);
       text += cat("  ", padded(name + ":", 13), name == "replay" ? line : shown, '\n');
     }
   }

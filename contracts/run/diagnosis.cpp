@@ -101,7 +101,8 @@ void explain(const Contract& contract, Context& context, Finding& finding) {
         failure.picture->title += cat(", at n = ", longer.size());
       }
     }
-    if (context.info().allocates_outputs && trial.size() < 1 << 24 && contract.name != std::string_view("memory"))
+    if (context.info().allocates_outputs && trial.size() < 1 << 24 &&
+        contract.name != std::string_view("memory"))
       failure.cause = stale_memory_cause(context.target, trial).value_or(failure.cause);
   } catch (const NotCovered& reason) {
     context.notes.insert(cat("not explained further: ", reason.what()));

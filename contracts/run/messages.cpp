@@ -57,8 +57,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spelling, prefix, between_words, suffix, befo
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadSpec, file, compiler_flags, library, expect, like, setting,
                                    spelling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, subject, contract, backend)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobOptions, effort, seed, alpha, seconds, most_seconds, is_known, threads, geometry,
-                                   only, spelling)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobOptions, effort, seed, alpha, seconds, most_seconds, is_known,
+                                   threads, geometry, only, spelling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, kind, spec, store, timeout, job, options, saved_state)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, choices, multiple, least, most)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shapes, axes, any_rank)
@@ -68,7 +68,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Picture, title, x_label, x, observed, expecte
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, seen, cause, index, picture, is_fault, code, counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, trials, smallest, largest, not_covered, notes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, job, verdict, reason, needs_gpu, coverage, failure,
-                                   trial, token, seconds, remark, is_undecided, remedy, withholds_ok)
+                                   trial, token, seconds, remark, is_undecided, remedy,
+                                   withholds_ok)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Operand, name, dtype, shape)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Array, operand, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, outputs, offset_after)

@@ -25,7 +25,16 @@ struct Query {
 
 struct Reply {
   /// After `broken` the worker is of no more use; `bug` is a fault of ours.
-  enum class Status { done, refused, declined, not_covered, unavailable, subject_fault, broken, bug };
+  enum class Status {
+    done,
+    refused,
+    declined,
+    not_covered,
+    unavailable,
+    subject_fault,
+    broken,
+    bug
+  };
 
   Status status = Status::done;
   std::string message;

@@ -31,7 +31,8 @@ void weigh_skip(Result& result, bool is_decided_elsewhere) {
     result.is_undecided = true;
     result.remedy = "run it on a machine with a GPU";
   }
-  const bool is_needed = find_contract(result.job.contract).must_be_decided && !is_decided_elsewhere;
+  const bool is_needed =
+      find_contract(result.job.contract).must_be_decided && !is_decided_elsewhere;
   result.withholds_ok = result.is_undecided && (is_needed || result.reason == kOutOfTime);
 }
 
@@ -46,7 +47,7 @@ std::vector<KnownFailure> read_known_failures(const std::filesystem::path& path)
       known.push_back({line.words.size() == 2 ? unescape_word(line.words.front()) : "*",
                        find_contract(line.words.back()).name,
                        line.comment.empty() ? cat("listed in ", path.string()) : line.comment,
- cat(path.string(), ':', line.number)});
+                       cat(path.string(), ':', line.number)});
     } catch (const InvalidArgument& error) {
       refuse(path.string(), ':', line.number, ": ", error.what());
     }

@@ -115,7 +115,8 @@ class JobRun {
     require();
     for (double round = 1;; ++round, ++context_.round) {
       std::vector<Trial> trials = plan();
-      const size_t essential = has_budget() ? put_essentials_first(contract_, trials) : trials.size();
+      const size_t essential =
+          has_budget() ? put_essentials_first(contract_, trials) : trials.size();
       // The shares 1/2, 1/6, 1/12 ... of the rounds add up to 1.
       context_.alpha = options_.alpha / (round * (round + 1)) /
                        static_cast<double>(std::max<size_t>(trials.size(), 1));
@@ -139,7 +140,8 @@ class JobRun {
     std::set<std::string> notes;
     std::vector<Attempt> attempts(trials.size());
     side_by_side(trials, threads, [&](size_t index) {
-      Attempt& attempt = attempts[index] = {.trial = trials[index], .is_essential = index < essential};
+      Attempt& attempt =
+          attempts[index] = {.trial = trials[index], .is_essential = index < essential};
       Context own = context_;
       if (threads > 1) own.target.one_at_a_time = &calling;
       own.target.deadline = attempt.is_essential ? deadlines_.of_essentials : deadlines_.of_share;
@@ -183,7 +185,8 @@ class JobRun {
       return check_trial(contract_, context, attempt.trial);
     } catch (const Declined& declined) {
       attempt.was_declined = true;
-      const auto moved = options_.only ? std::nullopt : with_taken_sizes(context.target, attempt.trial);
+      const auto moved =
+          options_.only ? std::nullopt : with_taken_sizes(context.target, attempt.trial);
       if (!moved) throw;
       const std::scoped_lock lock(mutex_);
       if (is_costly_repeat(attempt.trial, *moved)) throw;
@@ -205,8 +208,8 @@ class JobRun {
   void report_failure(const std::vector<Trial>& trials) {
     context_.target.deadline = deadlines_.of_run;
     // Nothing excuses a fault, so one goes before a wrong result.
-    const auto fault =
-        std::ranges::find_if(findings_, [](const auto& entry) { return entry.second.failure.is_fault; });
+    const auto fault = std::ranges::find_if(
+        findings_, [](const auto& entry) { return entry.second.failure.is_fault; });
     Finding finding = (fault != findings_.end() ? fault : findings_.begin())->second;
     if (options_.is_known && !finding.failure.is_fault)
       finding = find_fault(context_, trials).value_or(finding);

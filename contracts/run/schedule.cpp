@@ -29,7 +29,7 @@ std::vector<size_t> order_of(const std::vector<Job>& jobs, bool has_budget, bool
 
 std::vector<Result> run_jobs(Executor& executor, const std::vector<Job>& jobs,
                              const JobOptions& options, const Progress& progress,
- const std::function<bool(const Job&)>& is_known) {
+                             const std::function<bool(const Job&)>& is_known) {
   const std::vector<size_t> order =
       order_of(jobs, options.seconds.has_value(), executor.isolates());
   double weight_left = 0;

@@ -16,7 +16,7 @@ using Progress = std::function<void(size_t, size_t, const Job&)>;
 /// the order of the jobs.
 std::vector<Result> run_jobs(Executor& executor, const std::vector<Job>& jobs,
                              const JobOptions& options, const Progress& progress,
- const std::function<bool(const Job&)>& is_known);
+                             const std::function<bool(const Job&)>& is_known);
 
 /// Throws SubjectFault if a subject cannot be recorded.
 Recording record_subjects(Executor& executor, const std::vector<std::string>& subjects);

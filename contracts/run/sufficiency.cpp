@@ -63,9 +63,7 @@ std::optional<Shortfall> shortfall_of(const Contract& contract, std::span<const 
   if (none_applies && !(was_cut && contract.must_be_decided)) return commonest(ran);
   if (was_cut) return Shortfall{Fate::out_of_time, OutOfTime().what()};
 
-  const auto counts = [](const Attempt& attempt) {
-    return attempt.fate != Fate::does_not_apply;
-  };
+  const auto counts = [](const Attempt& attempt) { return attempt.fate != Fate::does_not_apply; };
   if (auto shortfall = unless_decided(those(attempts, counts), 0)) return shortfall;
   std::set<int> outputs;
   for (const Attempt& attempt : attempts) outputs.insert(attempt.trial.output);

@@ -89,7 +89,7 @@ void Supervisor::spread(size_t count, const std::function<void(const Lane&, size
 }
 
 Result Supervisor::result_of_loss(Worker& worker, Query asked, const WorkerLost& loss,
- const Deadline& deadline) {
+                                  const Deadline& deadline) {
   Result result{.job = asked.job,
                 .verdict = Verdict::fail,
                 .failure = failure_of(loss),

@@ -35,7 +35,8 @@ class Supervisor final : public Executor {
   Query query(Query::Kind kind, const Job& job) const;
   Result run(Worker& worker, const Job& job, const JobOptions& options);
   Recording record(Worker& worker, const std::string& subject) const;
-  Result result_of_loss(Worker& worker, Query asked, const WorkerLost& loss, const Deadline& deadline);
+  Result result_of_loss(Worker& worker, Query asked, const WorkerLost& loss,
+                        const Deadline& deadline);
 
   LoadSpec spec_;
   WorkerOptions options_;

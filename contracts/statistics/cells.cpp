@@ -106,7 +106,9 @@ Cells mask_cells(double zeros) {
   return cells;
 }
 
-Cells continuous_cells(const Continuous& law, DType dtype) { return cut(law, dtype, kWordSlack, kWordSlack); }
+Cells continuous_cells(const Continuous& law, DType dtype) {
+  return cut(law, dtype, kWordSlack, kWordSlack);
+}
 
 Cells unit_cells(double least_slack, double most_slack) {
   const auto cdf = [](double x) { return std::clamp(x, 0.0, 1.0); };

@@ -40,7 +40,8 @@ double total_of(std::span<const int64_t> counts) {
 }
 
 std::string label_of(const Cells& cells, size_t first, size_t end) {
-  if (cells.edges.size() == 1 && cells.edges.front().value == 0.5) return first == 0 ? "0" : "not 0";
+  if (cells.edges.size() == 1 && cells.edges.front().value == 0.5)
+    return first == 0 ? "0" : "not 0";
   if (end == cells.count())
     return first == 0 ? "any" : cat(rounded(cells.edges[first - 1].value, 4), " or more");
   const std::string high = rounded(cells.edges[end - 1].value, 4);
@@ -77,7 +78,8 @@ std::string cell_table(const Cells& cells, std::span<const int64_t> counts) {
   // Each tail has a row, and what lies between them a row for each sixth.
   const auto row_of = [&](size_t cell) -> int64_t {
     if (counts.size() <= 10) return static_cast<int64_t>(cell);
-    const double middle = (cell > 0 ? cells.edges[cell - 1].below : 0) + cells.probability(cell) / 2;
+    const double middle =
+        (cell > 0 ? cells.edges[cell - 1].below : 0) + cells.probability(cell) / 2;
     if (middle < 1e-3 || middle > 1 - 1e-3) return middle < 0.5 ? -1 : 6;
     return static_cast<int64_t>(6 * middle);
   };
@@ -127,9 +129,10 @@ ClassCounts class_table(std::span<const int64_t> counts, std::span<const double>
   if (in_tail > 0) rows.push_back(tail);
 
   const auto index = static_cast<double>(worst);
-  ClassCounts result{.table = table_of("category", rows),
-                     .worst = {.low = index, .high = index + 1, .expected_share = expected[worst] / total},
-                     .tail_is_worst = tail.deviation() > std::max(row_of(worst).deviation(), 4.0)};
+  ClassCounts result{
+      .table = table_of("category", rows),
+      .worst = {.low = index, .high = index + 1, .expected_share = expected[worst] / total},
+      .tail_is_worst = tail.deviation() > std::max(row_of(worst).deviation(), 4.0)};
   if (counts.size() > kMostBars) return result;
   Picture& picture = result.picture.emplace(Picture{"Share of each category", "category"});
   for (size_t i = 0; i < counts.size(); ++i) {

@@ -93,8 +93,11 @@ class Search {
     if (!can_correlate) events.emplace(first);
     // A first look, as soon as matches by chance are few, usually finds none and saves the rest.
     constexpr double kBitsShortAtFirstLook = 11;
+    // A position that has not changed yet hides a copy.
+    constexpr double kLeastBits = 8;
+    const double bits = std::max(bits_for_no_chance_match() - kBitsShortAtFirstLook, kLeastBits);
     bool is_decided = true;
-    if (grow_fingerprints(bits_for_no_chance_match() - kBitsShortAtFirstLook, affordable_seeds())) {
+    if (grow_fingerprints(bits, affordable_seeds())) {
       if (!find_repeats(x_, y()).empty()) suspect_repeats();
     } else if (events) {
       is_decided = search_rare_events(*events);
@@ -176,19 +179,21 @@ class Search {
          done < most && !events.is_enough() && (events.count() + 1) * most >= 8 * done; ++done)
       events.add(crossings_.next(false));
     if (const auto lag = events.suspect_lag()) {
-      add_lag(*lag, [&events, lag](const Crossing& fresh) { return events.evidence(fresh, *lag); },
-              false, "in where their rare values lie");
+      add_lag(
+          *lag, [&events, lag](const Crossing& fresh) { return events.evidence(fresh, *lag); },
+          false, "in where their rare values lie");
     }
     return events.is_enough();
   }
 
   void add_lag(int64_t lag, std::function<double(const Crossing&)> evidence, bool needs_scores,
                const std::string& how) {
-    suspects_.push_back({std::move(evidence), needs_scores,
-                         cat("element i of ", pairing_.x_name, " correlates with element i ",
-                             lag < 0 ? "- " : "+ ", std::abs(lag),
-                             within_one_call_ ? "" : cat(" of ", pairing_.y_name), " (", how, ')')});
-    suspects_.back().link = {Link::Kind::lag, std::max<int64_t>(-lag, 0), std::max<int64_t>(lag, 0)};
+    suspects_.push_back(
+        {std::move(evidence), needs_scores,
+         cat("element i of ", pairing_.x_name, " correlates with element i ", lag < 0 ? "- " : "+ ",
+             std::abs(lag), within_one_call_ ? "" : cat(" of ", pairing_.y_name), " (", how, ')')});
+    suspects_.back().link = {Link::Kind::lag, std::max<int64_t>(-lag, 0),
+                             std::max<int64_t>(lag, 0)};
   }
 
   void suspect_runs(const Crossing& crossing) {

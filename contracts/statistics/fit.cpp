@@ -78,10 +78,10 @@ Misfit described(Misfit misfit, const Cells& cells, const Share& share, double t
     count = total - count;
   }
   const auto percent = [](double part) { return cat(rounded(100 * part, 5), '%'); };
-  misfit.text = cat(static_cast<int64_t>(count), " of ", static_cast<int64_t>(total), " values (",
-                    percent(count / total), ") are ", where, ", expected ",
-                    count_text(miscount.expected_share * total), " (",
-                    percent(miscount.expected_share), ')');
+  misfit.text =
+      cat(static_cast<int64_t>(count), " of ", static_cast<int64_t>(total), " values (",
+          percent(count / total), ") are ", where, ", expected ",
+          count_text(miscount.expected_share * total), " (", percent(miscount.expected_share), ')');
   misfit.miscount = miscount;
   return misfit;
 }

@@ -57,8 +57,9 @@ double RareEvents::evidence(const Crossing& crossing, int64_t lag) const {
   const int64_t end = std::min(crossing.x.size(), crossing.y.size() - lag);
   for (int64_t i = std::max<int64_t>(0, -lag); i < end; ++i) {
     const int64_t j = i + lag;
-    sum += (int64_t{crossing.x.keys[i] != usual_x_[i]} - (crossing.other_x.keys[i] != usual_x_[i])) *
-           (int64_t{crossing.y.keys[j] != usual_y_[j]} - (crossing.other_y.keys[j] != usual_y_[j]));
+    sum +=
+        (int64_t{crossing.x.keys[i] != usual_x_[i]} - (crossing.other_x.keys[i] != usual_x_[i])) *
+        (int64_t{crossing.y.keys[j] != usual_y_[j]} - (crossing.other_y.keys[j] != usual_y_[j]));
   }
   return static_cast<double>(sum);
 }

@@ -33,8 +33,8 @@ std::vector<Entry> runs_of(const Words& words, int64_t length) {
   int64_t last_change = 0;
   for (int64_t i = 0; i < std::ssize(words); ++i) {
     const int64_t start = i + 1 - length;
-    rolling = rolling * kBase + mix(words[i]) -
-              (start > 0 ? mix(words[start - 1]) * leaving_weight : 0);
+    rolling =
+        rolling * kBase + mix(words[i]) - (start > 0 ? mix(words[start - 1]) * leaving_weight : 0);
     if (i > 0 && words[i] != words[i - 1]) last_change = i;
     // A run of one value says no more than that value.
     if (start >= 0 && last_change > start && rolling * kBase <= greatest)
@@ -112,7 +112,8 @@ RepeatCounts count_repeats(const Words& one, const Words& other, const Stretch& 
       dealt[i] = is_dealt_across(i) == side ? one[i] : other[i];
     for_each_repeat(dealt, stretch, [&](Repeat repeat) {
       ++counts.dealt;
-      // Single values that repeat stay together half the time; only those across two seeds are luck.
+      // Single values that repeat stay together half the time; only those across two seeds are
+      // luck.
       const bool is_across = is_dealt_across(repeat.in_x) != is_dealt_across(repeat.in_y);
       counts.by_chance += stretch.length > 1 ? 1 : 2 * int{is_across};
     });

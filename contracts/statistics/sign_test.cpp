@@ -29,8 +29,8 @@ SignTest sign_test(double alpha, const std::function<double()>& evidence) {
 }
 
 std::string to_text(const SignTest& test) {
-  return cat("confirmed on ", test.wins, " of ", test.rounds, " fresh pairs of seeds (p <= ",
-             rounded(test.p_value, 1), ')');
+  return cat("confirmed on ", test.wins, " of ", test.rounds,
+             " fresh pairs of seeds (p <= ", rounded(test.p_value, 1), ')');
 }
 
 }  // namespace rngcheck::contracts

@@ -21,10 +21,10 @@ std::optional<Outlier> first_not_likely(const Expectation& law, const Array& arr
   const double magnitude = std::max(std::abs(least), std::abs(most));
   const double rounding =
       2 * spacing_at(array.dtype(), magnitude) + 4 * spacing_at(DType::f32, magnitude);
-  auto outlier = first_not_between(
-      array, least - rounding, most + rounding,
-      cat("from ", rounded(least, 4), " to ", rounded(most, 4),
-          ": a value beyond that is too unlikely to have come from the law"));
+  auto outlier =
+      first_not_between(array, least - rounding, most + rounding,
+                        cat("from ", rounded(least, 4), " to ", rounded(most, 4),
+                            ": a value beyond that is too unlikely to have come from the law"));
   if (outlier) {
     outlier->cause =
         "a uniform of exactly 0 or 1 reaches a logarithm or an inverse CDF, and the result is "

@@ -76,10 +76,11 @@ Tally::Verdict Tally::judge() const {
   Verdict verdict;
   const Group* worst = nullptr;
   for (const Group& group : all) {
-    for (Misfit misfit : {share_misfit(cells_, group.counts), moment_misfit(cells_, group.counts)}) {
+    for (Misfit misfit :
+         {share_misfit(cells_, group.counts), moment_misfit(cells_, group.counts)}) {
       misfit.p_value = std::min(1.0, misfit.p_value * 2 * static_cast<double>(all.size()));
       if (misfit.p_value == 1 || std::pair(misfit.p_value, -misfit.surprise) >=
-          std::pair(verdict.misfit.p_value, -verdict.misfit.surprise))
+                                     std::pair(verdict.misfit.p_value, -verdict.misfit.surprise))
         continue;
       verdict.misfit = std::move(misfit);
       worst = &group;

@@ -14,7 +14,8 @@ namespace {
 template <class Element>
 int64_t count_differing_as(const Bytes& first, const Bytes& second) {
   int64_t count = 0;
-  for (size_t at = 0, end = std::min(first.size(), second.size()); at < end; at += sizeof(Element)) {
+  for (size_t at = 0, end = std::min(first.size(), second.size()); at < end;
+       at += sizeof(Element)) {
     Element one;
     Element other;
     std::memcpy(&one, &first[at], sizeof(Element));
@@ -66,7 +67,8 @@ Variety measure_variety(int64_t draws, const std::function<const Array&()>& next
     hashes.insert({hash_of(first), hash_of(second)});
     differing += count_differing(first, second);
   }
-  return {draws, std::ssize(hashes), 2 * static_cast<double>(differing) / static_cast<double>(draws)};
+  return {draws, std::ssize(hashes),
+          2 * static_cast<double>(differing) / static_cast<double>(draws)};
 }
 
 }  // namespace rngcheck::contracts

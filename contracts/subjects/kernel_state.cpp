@@ -108,7 +108,8 @@ class OpaqueState final : public KernelState {
 
   void destroy() {
     if (state_ == nullptr) return;
-    guarded("its state's `destroy`", nullptr, [&] { type_.destroy(std::exchange(state_, nullptr)); });
+    guarded("its state's `destroy`", nullptr,
+            [&] { type_.destroy(std::exchange(state_, nullptr)); });
   }
 
   const rngcheck_state_type& type_;

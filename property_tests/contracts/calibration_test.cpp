@@ -6,11 +6,16 @@
 #include <cstring>
 #include <random>
 
+#include "contracts/laws/categorical.hpp"
 #include "contracts/laws/registry.hpp"
 #include "contracts/statistics/correlation.hpp"
+#include "contracts/statistics/rare_events.hpp"
+#include "contracts/statistics/repeats.hpp"
 #include "contracts/statistics/runs.hpp"
 #include "contracts/statistics/sign_test.hpp"
+#include "contracts/statistics/succession.hpp"
 #include "contracts/statistics/tally.hpp"
+#include "contracts/statistics/variety.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -64,14 +69,17 @@ TEST_P(SignTestOf, EachStatisticRejectsNoMoreOftenThanItsLevel) {
     return filled(kSize, [&](int64_t i) { return GetParam().draw(random, i); });
   };
   const Scorer scorer(draw());
+  std::array<Sample, 4> samples;
+  for (Sample& sample : samples) take_keys(draw(), sample.keys);
+  const RareEvents events({samples[0], samples[1], samples[2], samples[3]});
   std::vector<Repeat> pairs;
   for (int64_t i = 0; i + 7 < kSize; ++i) pairs.push_back({i, i + 7});
   const std::map<std::string, std::function<double(const Crossing&)>> statistics = {
       {"lag", [](const Crossing& crossing) { return correlation_at(crossing, 7).z; }},
       {"repeats", [&](const Crossing& crossing) { return repeat_evidence(crossing, pairs); }},
+      {"rare events", [&](const Crossing& crossing) { return events.evidence(crossing, 7); }},
       {"runs", [](const Crossing& crossing) { return shared_runs(crossing, 4).evidence(); }}};
 
-  std::array<Sample, 4> samples;
   for (const auto& [name, evidence_of] : statistics) {
     for (const bool within_one_call : {false, true}) {
       const auto& statistic = evidence_of;
@@ -90,6 +98,54 @@ TEST_P(SignTestOf, EachStatisticRejectsNoMoreOftenThanItsLevel) {
       EXPECT_LE(rejections, most_rejections(kRuns, kLevel))
           << name << (within_one_call ? " within one call" : "");
     }
+  }
+}
+
+TEST_P(SignTestOf, RepeatsAndFirstDrawsRejectNoMoreOftenThanTheirLevel) {
+  constexpr int kRuns = 300;
+  constexpr double kLevel = 0.1;
+  Random random(6);
+  const auto values = [&](int count, bool at_one_position) {
+    std::vector<double> all(count);
+    for (int i = 0; i < count; ++i) all[i] = GetParam().draw(random, at_one_position ? 3 : i);
+    return all;
+  };
+  const auto words = [&] {
+    const std::vector<double> drawn = values(96, false);
+    Words all;
+    append_words(filled(96, [&](int64_t i) { return drawn[i]; }), all);
+    return all;
+  };
+  const Succession succession(values(32, true));
+  std::vector<std::function<double()>> statistics = {[&] {
+    return succession.regularity(values(12, true)) - succession.regularity(values(12, true));
+  }};
+  for (const Stretch& stretch :
+       {Stretch{}, Stretch{.within = 16}, Stretch{.length = 6, .is_row = true},
+        Stretch{.length = 7}, Stretch{.length = 7, .between = 32}})
+    statistics.emplace_back(
+        [&, stretch] { return count_repeats(words(), words(), stretch).evidence(); });
+  for (const auto& evidence : statistics) {
+    int rejections = 0;
+    for (int run = 0; run < kRuns; ++run)
+      rejections += sign_test(kLevel, evidence).p_value <= kLevel;
+    EXPECT_LE(rejections, most_rejections(kRuns, kLevel)) << &evidence - statistics.data();
+  }
+}
+
+TEST_P(SignTestOf, NoSizeHasTooFewOutputsMoreOftenThanTheLevel) {
+  constexpr int kRuns = 40;
+  constexpr double kLevel = 0.1;
+  Random random(7);
+  Array output;
+  for (const int64_t size : {1, 3, 6, 10, 16, 40}) {
+    const auto next = [&]() -> const Array& {
+      return output = filled(size, [&](int64_t i) { return GetParam().draw(random, i); });
+    };
+    int rejections = 0;
+    for (int run = 0; run < kRuns; ++run)
+      rejections += measure_variety(256, next).is_too_small(kLevel);
+    EXPECT_LE(rejections, most_rejections(kRuns, kLevel)) << size;
   }
 }
 
@@ -185,6 +241,50 @@ TEST_P(FitOf, EachStatisticRejectsNoMoreOftenThanItsLevel) {
 
 INSTANTIATE_TEST_SUITE_P(Calibration, FitOf, ::testing::ValuesIn(kFitted),
                          [](const auto& fitted) { return fitted.param.name; });
+
+TEST_P(FitOf, AValueIsTooUnlikelyNoMoreOftenThanItsChance) {
+  constexpr int kRuns = 20'000;
+  const Expected law = parse_law(GetParam().law);
+  Random random(8);
+  for (const double chance : {0.1, 0.001}) {
+    int rejections = 0;
+    for (int run = 0; run < kRuns; ++run) {
+      const Array value =
+          filled(1, [&](int64_t) { return GetParam().draw(random); }, GetParam().dtype);
+      rejections += law->first_unlikely(value, chance).has_value();
+    }
+    EXPECT_LE(rejections, most_rejections(kRuns, chance)) << chance;
+  }
+}
+
+TEST(Calibration, AFarTailOfATruncatedNormalIsLikelyNearItsBound) {
+  const auto is_unlikely = [](const char* law, double value) {
+    return parse_law(law)
+        ->first_unlikely(filled(1, [=](int64_t) { return value; }), 1e-18)
+        .has_value();
+  };
+  EXPECT_FALSE(is_unlikely("truncated-normal:0:1:20:inf", 21.5));
+  EXPECT_TRUE(is_unlikely("truncated-normal:0:1:20:inf", 23));
+  EXPECT_FALSE(is_unlikely("normal", -8.6));
+  EXPECT_TRUE(is_unlikely("normal", -13.2));
+  EXPECT_FALSE(is_unlikely("exponential", 36.8));
+  EXPECT_TRUE(is_unlikely("exponential", 87.3));
+}
+
+TEST(Calibration, ALongTailThatGetsItsShareFitsAndOneThatGetsHalfDoesNot) {
+  constexpr int64_t kRows = 1 << 21;
+  std::vector<double> weights(1001, 3e-7);
+  weights[0] = 1 - 3e-4;
+  const Expected law = make_categorical(1001, weights, std::vector<int64_t>(kRows));
+  Random random(9);
+  for (const double tail : {3e-4, 1.2e-4}) {
+    Tally tally(law, DType::f64, true, 0);
+    tally.add(
+        filled(kRows, [&](int64_t) { return unit(random) < tail ? 1 + random() % 1000 : 0; }));
+    EXPECT_EQ(tally.judge().misfit.p_value < 1e-6, tail != 3e-4) << tail;
+    EXPECT_EQ(tally.by_class().tail_is_worst, tail != 3e-4) << tally.by_class().table;
+  }
+}
 
 TEST(Fit, AShareHasItsExactBinomialTail) {
   const Cells coin{{{0.5, 0.5, 0.5, 0.5}}};

@@ -119,16 +119,19 @@ TEST_P(ZooControl, PassesEveryContract) {
   const Kernel& control = GetParam();
   const TemporaryFolder store;
   Words options = {"--quick"};
-  // A control that skipped the contract of its fault would prove nothing. Only a sparse mask may,
-  // since it has too few ones at these sizes to show dependence.
-  const bool is_sparse = control.name.ends_with("sparse-mask");
+  // A control that skipped the contract of its fault would prove nothing. Only one of rare values
+  // may, since it has too few of them at these sizes.
+  const bool is_sparse = control.name.starts_with("rare-");
   for (const Fault& fault : faults(control.on_gpu())) {
     if (fault.control != control || is_sparse) continue;
     options.push_back(cat("--require=", fault.contract));
     if (fault.contract == "golden") options.push_back(pin(control, store));
   }
   const Json report = audit(control, options);
-  EXPECT_EQ(report["exit_code"], 0) << report.dump(2);
+  EXPECT_EQ(report["counts"]["fail"], 0) << report.dump(2);
+  if (!is_sparse) {
+    EXPECT_EQ(report["exit_code"], 0) << report.dump(2);
+  }
 }
 
 TEST(Zoo, AKernelThatSpoilsItsInputIsStillFittedOnFreshOnes) {

@@ -79,9 +79,9 @@ Options report_options() {
 Options plan_options() {
   return {{"contract", "NAME", "run only these contracts", true},
           {"quick", nullptr, "small sizes only"},
-          {"thorough", nullptr, "more and larger sizes, and element counts past 2^32"},
+          {"thorough", nullptr, "more and larger sizes, and element counts around 2^31 and 2^32"},
           {"budget", "SECONDS",
-           "cut the plan short, or repeat it on more data, to take about this long"},
+           "cut the plan short, or repeat it on more data, to take this long after compiling"},
           {"shard", "I/N", "run only part I of N, from 1; the parts together are the whole run"},
           {"seed", "S", "choose other trials (default 0)"}};
 }

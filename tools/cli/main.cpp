@@ -20,7 +20,7 @@ std::string overview(const std::vector<Verb>& verbs) {
          "\n`rngcheck VERB --help` has the options and examples; `rngcheck --version` the "
          "version.\n\n"
          "Exit codes: 0 all held, 1 a contract is broken, 2 bad usage or input,\n"
-         "3 a fault of rngcheck's own, 77 nothing could run (no GPU).\n";
+         "3 a fault of rngcheck's own, 77 undecided (no GPU, or too little time or data).\n";
 }
 
 int run(const std::vector<std::string>& words) {

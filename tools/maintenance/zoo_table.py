@@ -43,6 +43,7 @@ class Fault:
 class Audit:
     failed: list[str]
     passed: list[str]
+    is_ok: bool
 
 
 class Zoo:
@@ -69,7 +70,7 @@ class Zoo:
     def rngcheck(self, *words: str | Path) -> str:
         command = [self.folder / "rngcheck", *words, "--jobs=1"]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode not in (0, 1):
+        if done.returncode not in (0, 1, 77):
             sys.exit(f"{' '.join(map(str, command))}: status {done.returncode}\n{done.stderr}")
         return done.stdout
 
@@ -98,12 +99,13 @@ class Zoo:
             (self.reports / f"{kernel.file}-{kernel.name}{''.join(options)}.json").write_text(
                 report
             )
-        results = json.loads(report)["results"]
+        document = json.loads(report)
+        results = document["results"]
 
         def contracts(verdict: str) -> list[str]:
             return sorted({each["contract"] for each in results if each["verdict"] == verdict})
 
-        return Audit(contracts("fail"), contracts("pass"))
+        return Audit(contracts("fail"), contracts("pass"), document["exit_code"] == 0)
 
     def usual_test(self, kernel: Kernel) -> str | None:
         """How the usual test fails the kernel, if it does."""
@@ -148,7 +150,8 @@ def fault_row(fault: Fault, audit: Audit, usual: str | None) -> list[str]:
 
 
 def control_row(control: Kernel, audit: Audit, usual: str | None) -> list[str]:
-    return [control.name, str(len(audit.passed)), names(audit.failed) or "none", usual or "pass"]
+    failed = names(audit.failed) or ("none" if audit.is_ok else "none, but undecided")
+    return [control.name, str(len(audit.passed)), failed, usual or "pass"]
 
 
 def compare_with_usual_test(zoo: Zoo, faults: Sequence[Fault], pool: ThreadPoolExecutor) -> bool:

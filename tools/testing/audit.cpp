@@ -25,7 +25,7 @@ AuditReport run(AuditRequest request) {
   request.spelling = {.prefix = ".",
                       .before_value = " = ",
                       .exceptions = {{"quick", ".effort = AuditEffort::quick"},
-{"thorough", ".effort = AuditEffort::thorough"},
+                                     {"thorough", ".effort = AuditEffort::thorough"},
                                      {"forced_update", ".update with .force"}}};
   const Report report = contracts::audit(request);
   using enum AuditReport::Outcome;

@@ -1,4 +1,5 @@
 // The sound controls of the faults that run on the CPU.
+#include "awkward_kernels.hpp"
 #include "counter_kernels.hpp"
 #include "sampler_kernel.hpp"
 #include "stateful_kernels.hpp"
@@ -27,6 +28,20 @@ constexpr rngcheck_subject kSubjects[] = {
     subject("pcg-rejection", kTruncated, sequential_rejection, words_each<2 * kMostTries>),
     stateful("mt19937-pool", kUniform, pool_uniform, kState<make_pool<>>),
     stateful("xoshiro-normal", kNormal, cached_normal, kState<make_normal_state>),
+    subject("splitmix-seeded-rows", kUniform, by_seeded_rows<>, one_per<64>),
+    subject("splitmix-cauchy", kDoubles, by_index<splitmix_at, cauchy>, one_per<1>),
+    subject("splitmix-zipf", kIndices, by_index<splitmix_at, zipf>, one_per<1>),
+    subject("splitmix-words", kWords, by_index<splitmix_at, word>, one_per<1>),
+    subject("splitmix-shuffle", kIndices, shuffle<>, one_per<1>),
+    subject("splitmix-in-tiles", kWords, only_sizes<by_index<splitmix_at, word>, 768>, one_per<1>),
+    subject("splitmix-short-calls", kWords, only_sizes<by_index<splitmix_at, word>, 1, 300>,
+            one_per<1>),
+    two_masks("splitmix-two-masks", fill_two_masks<>),
+    subject("rare-mask", kRareMask, by_index<splitmix_at, one_in<33'333>>, one_per<1>),
+    subject("rare-undeclared-mask", kBytes, by_index<splitmix_at, one_in<10'000'000>>, one_per<1>),
+    subject("rare-declared-mask", kRarestMask, by_index<splitmix_at, one_in<10'000'000>>,
+            one_per<1>),
+    vocabulary_sampler("rare-tokens", sample_vocabulary<>),
 };
 
 }  // namespace

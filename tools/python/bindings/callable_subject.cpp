@@ -216,8 +216,10 @@ class CallableSubject final : public Subject {
     if (!parts_.laws[trial.output].is_categorical) return parts_.laws[trial.output].law;
     return in_python([&] {
       const nb::object both = parts_.driver.attr("probabilities")(trial.shape, trial.output);
-      const auto rows = nb::cast<nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>>(both[0]);
-      const auto row_of = nb::cast<nb::ndarray<const int64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>>(both[1]);
+      const auto rows =
+          nb::cast<nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>>(both[0]);
+      const auto row_of =
+          nb::cast<nb::ndarray<const int64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>>(both[1]);
       return make_categorical(static_cast<int64_t>(rows.shape(1)), {rows.data(), rows.size()},
                               {row_of.data(), row_of.data() + row_of.size()});
     });
@@ -247,8 +249,8 @@ class CallableSubject final : public Subject {
     return in_python([&] {
       return nb::cast<std::string>(parts_.write_code(
           std::string(contract), trial.shape, trial.seed, trial.offset, earlier, experiment.kind,
-          experiment.amount, next, trial.output, failure.index, link_to_python(failure.link), failure.seeds,
-          miscount_to_python(failure.miscount)));
+          experiment.amount, next, trial.output, failure.index, link_to_python(failure.link),
+          failure.seeds, miscount_to_python(failure.miscount)));
     });
   }
 

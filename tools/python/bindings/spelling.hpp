@@ -8,7 +8,7 @@ inline contracts::Spelling python_spelling() {
   return {.suffix = "=",
           .before_value = "",
           .exceptions = {{"quick", "quick=True"},
- {"thorough", "thorough=True"},
+                         {"thorough", "thorough=True"},
                          {"require_gpu", "require_gpu=True"},
                          {"update", "update=True"},
                          {"force", "force=True"},

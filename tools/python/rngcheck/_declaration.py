@@ -11,7 +11,14 @@ from typing import Any
 from . import _native
 from ._adapters import Generator
 from ._arrays import is_torch_tensor
-from ._discovery import (Allowance, checked_reserve, find_draws, first_sizes, require_not_random, takes_sizes)
+from ._discovery import (
+    Allowance,
+    checked_reserve,
+    find_draws,
+    first_sizes,
+    require_not_random,
+    takes_sizes,
+)
 from ._driver import Driver, Layout, leaves_under
 from ._promises import UNBOUNDED, Axis, Categorical
 from ._states import Bank, CounterState, GeneratorState, Sizes
@@ -155,7 +162,11 @@ class Declaration:
     """Trial calls move the generators, so they must be preserved around this and the audit."""
 
     def __init__(
-        self, function: Callable[..., Any], generators: Sequence[Generator], promises: Promises, budget: float | None
+        self,
+        function: Callable[..., Any],
+        generators: Sequence[Generator],
+        promises: Promises,
+        budget: float | None,
     ) -> None:
         self.name, self.is_random = promises.name, bool(promises.random)
         self.tolerance, self.splits_at = promises.tolerance, promises.splits_at

@@ -127,7 +127,10 @@ class Driver:
                 _held = [np.full(size, byte, np.uint8) for _ in range(8)]
             elif layout.device != "cpu" and "torch" in sys.modules and size < 2**28:
                 torch = sys.modules["torch"]
-                _held = [torch.full((size,), byte, dtype=torch.uint8, device=layout.device) for _ in range(4)]
+                _held = [
+                    torch.full((size,), byte, dtype=torch.uint8, device=layout.device)
+                    for _ in range(4)
+                ]
 
     def probabilities(self, sizes: Sizes, output: int) -> tuple[npt.NDArray[Any], ...]:
         shape = self.layouts(sizes)[output].shape

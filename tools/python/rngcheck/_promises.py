@@ -39,7 +39,10 @@ class Categorical:
 
     def _weights_for(self, sizes: Sequence[int]) -> npt.NDArray[np.float64]:
         given: Any = self.weights(*sizes) if callable(self.weights) else self.weights
-        weights = np.array(given.detach().cpu().double().numpy() if hasattr(given, "is_cuda") else given, np.float64)
+        weights = np.array(
+            given.detach().cpu().double().numpy() if hasattr(given, "is_cuda") else given,
+            np.float64,
+        )
         totals = weights.sum(-1) if weights.ndim else np.zeros(())
         if not (np.all(weights >= 0) and np.all(totals > 0) and np.all(np.isfinite(totals))):
             raise ValueError("categorical weights must be finite, not negative and not all zero")

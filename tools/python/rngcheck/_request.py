@@ -122,7 +122,9 @@ def _audit_callable(arguments: Arguments, spelling: Mapping[str, str]) -> Report
     with _ONE_AT_A_TIME, preserved(generators), _progress.shown(name) as progress:
         declared = Declaration(function, generators, promises, arguments["budget"])
         write_code = functools.partial(_write_code, declared)
-        request = Request(name, options, spelling, progress, "", declared.allowance.spent(), declared, write_code)
+        request = Request(
+            name, options, spelling, progress, "", declared.allowance.spent(), declared, write_code
+        )
         return Report(*_native.audit(request))
 
 

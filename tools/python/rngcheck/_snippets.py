@@ -162,7 +162,9 @@ class Snippet:
             values += " != 0"
         ends = [f"(x >= {low!r})"] * (low > -math.inf) + [f"(x < {high!r})"] * (high < math.inf)
         draw = [*self._calls("seed", [("x", self.sizes)]), f"parts.append({values})"]
-        shown = f'print("observed", numpy.sum({" & ".join(ends)}), "expected", x.size * {share:.6g})'
+        shown = (
+            f'print("observed", numpy.sum({" & ".join(ends)}), "expected", x.size * {share:.6g})'
+        )
         return [
             "parts = []",
             f"for seed in range({self._calls_judged()}):",
@@ -183,7 +185,12 @@ class Snippet:
     def _twice(self) -> list[str]:
         if self.seeds is not None:
             first, second = (self._calls(self.seeds[0], [(name, self.sizes)]) for name in "xy")
-            return [*first, "import time; time.sleep(1)", *second, "print(x == y)  # should be True"]
+            return [
+                *first,
+                "import time; time.sleep(1)",
+                *second,
+                "print(x == y)  # should be True",
+            ]
         other_call = self._call(self.sizes, self.seed, 0)
         return self._compared([other_call, *self._calls(self.seed, [("y", self.sizes)])])
 
@@ -205,10 +212,18 @@ class Snippet:
             return [*calls, "print(x == y)  # should be False"]
         if self.experiment == Experiment.first_draws:
             shown = f"print({self._element('x')})  # it follows the seed"
-            return ["for seed in range(16):", *_indented([*self._calls("seed", [("x", self.sizes)]), shown])]
+            return [
+                "for seed in range(16):",
+                *_indented([*self._calls("seed", [("x", self.sizes)]), shown]),
+            ]
         if self.experiment == Experiment.matters:
             draws = [*self._calls("seed", [("x", self.sizes)]), "outputs.add(str(x))"]
-            return ["outputs = set()", "for seed in range(64):", *_indented(draws), "print(len(outputs))  # should be 64"]
+            return [
+                "outputs = set()",
+                "for seed in range(64):",
+                *_indented(draws),
+                "print(len(outputs))  # should be 64",
+            ]
         seed = self.amount if self.experiment == Experiment.not_stuck else self.seed
         calls = self._calls(seed, [("x", self.sizes)]) + self._calls(7, [("y", self.sizes)])
         return [*calls, "print(x[:8], y[:8])"]

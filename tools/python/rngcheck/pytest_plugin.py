@@ -154,7 +154,9 @@ class Auditor:
     def _judge(self, report: Report, uses_known_file: bool) -> None:
         __tracebackhide__ = True
         # Most lines of a suite's known failures are for other tests, so the summary has the rest.
-        text = (dataclasses.replace(report, unmatched_known=()) if uses_known_file else report).text()
+        text = (
+            dataclasses.replace(report, unmatched_known=()) if uses_known_file else report
+        ).text()
         # Properties are what reaches the summary from xdist's workers.
         properties = self._item.user_properties
         properties.append(("rngcheck_verdicts", " ".join(each.verdict for each in report.results)))
@@ -197,7 +199,9 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
     terminalreporter.section("rngcheck")
     for test, outcome in sorted(_recorded(terminalreporter, "rngcheck_update")):
         terminalreporter.line(f"{test}: {outcome}")
-    unmatched = [set(lines.splitlines()) for _, lines in _recorded(terminalreporter, "rngcheck_unmatched")]
+    unmatched = [
+        set(lines.splitlines()) for _, lines in _recorded(terminalreporter, "rngcheck_unmatched")
+    ]
     for line in sorted(set.intersection(*unmatched)) if unmatched else ():
         terminalreporter.line(f"this known failure matches no audit that ran: {line}")
     counts = Counter(" ".join(audits).split())
