@@ -136,7 +136,7 @@ def _bounded(axis: Axis, driver: Driver, sizes: Sizes, on_gpu: bool) -> Axis:
 
 
 def _widened(axis: Axis, driver: Driver, allowance: Allowance) -> Axis:
-    """A sampler whose rows share their weights may take little time for each, or a pass over all."""
+    """Gives a sampler as many rows as are cheap: each may take a lookup, or a whole pass."""
     most_rows, seconds_for_a_call = 2**22, 0.04
     most = axis.most
     while most < most_rows and not allowance.is_used_up():

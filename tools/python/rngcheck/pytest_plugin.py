@@ -106,8 +106,9 @@ class Auditor:
     ) -> Report:
         """Takes the arguments of `rngcheck.audit`, and fails the test if a contract is broken.
 
-        The test is skipped if too little was decided. `golden` holds `fn` to the store in the folder
-        `golden` beside the test's file; or a kernel's file to one of the test's own, inside that.
+        The test is skipped if too little was decided. `golden` holds `fn` to the store in the
+        folder `golden` beside the test's file; or a kernel's file to one of the test's own, inside
+        that.
         """
         __tracebackhide__ = True
         config = self._item.config
