@@ -69,6 +69,7 @@ std::optional<Failure> check_repeats_within(Context& context, const Trial& trial
     return words;
   };
   const auto choose = [&](const Words& one, const Words& other) {
+    if (one.size() < 2) throw DoesNotApply("there are too few elements to compare");
     std::vector<Stretch> stretches = stretches_within(output, one, other);
     if (stretches.empty()) throw TooLittleData("the output varies too little at that size");
     return stretches;

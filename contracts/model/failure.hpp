@@ -37,6 +37,8 @@ struct Miscount {
   double low = 0;
   double high = 0;
   double expected_share = 0;
+  /// How many times as many values as were judged it takes for this count alone to be plainly off.
+  int64_t repeats = 1;
 };
 
 struct Failure {

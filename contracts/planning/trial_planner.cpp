@@ -191,12 +191,15 @@ const TrialPlanner::Probe& TrialPlanner::probe(int output) {
   const int64_t least = context_.effort == Effort::quick ? 512 : 4096;
   Probe found{nearest_taken_size(context_.target, least), false};
   Shape last;
+  int64_t last_length = -1;
   for (int64_t wanted = least; wanted <= largest_size(context_.effort); wanted *= 2) {
     const int64_t n = nearest_taken_size(context_.target, wanted);
     const Trial trial = plain(n, output);
     if (std::exchange(last, trial.shape) == trial.shape) continue;
     Observer observer(context_.target, trial);
     const Array first = observer.draw(random());
+    // A larger call gives no more of an output such as a loss.
+    if (std::exchange(last_length, first.size()) == first.size() && found.varies) break;
     const int64_t differing = count_differing(first, observer.draw(random()));
     if (differing > 0 || found.varies) found = {n, true};
     found.is_enough = differing >= (n < kSparseFrom ? 200 : 12);

@@ -53,6 +53,8 @@ class JobRun {
     } catch (const NotCovered& reason) {
       skip({fate_of(reason), reason.what()});
     } catch (const OutOfTime& reason) {
+      // Planning makes calls too.
+      if (context_.round == 0) ++result_.coverage.not_covered[reason.what()];
       skip({Fate::out_of_time, reason.what()});
     } catch (const Unavailable& reason) {
       result_.verdict = Verdict::skip;

@@ -35,6 +35,10 @@ std::optional<Shortfall> unless_decided(const Attempts& attempts, double share) 
   return commonest(attempts);
 }
 
+bool is_moved_to_one(const Attempt& attempt) {
+  return attempt.was_declined && attempt.trial.size() <= 1;
+}
+
 }  // namespace
 
 Fate fate_of(const NotCovered& reason) {
@@ -49,12 +53,14 @@ std::optional<Shortfall> shortfall_of(const Contract& contract, std::span<const 
   const Attempts ran = those(attempts, [](const Attempt& attempt) {
     return attempt.fate != Fate::out_of_time && attempt.fate != Fate::declined;
   });
-  const auto is_single = [](const Attempt* attempt) { return attempt->trial.size() <= 1; };
   const bool was_cut = std::ranges::any_of(attempts, [](const Attempt& attempt) {
     return attempt.is_essential && attempt.fate == Fate::out_of_time;
   });
-  if (!was_cut && !ran.empty() && std::ranges::all_of(ran, is_single) &&
-      std::ranges::any_of(attempts, [](const Attempt& attempt) { return attempt.was_declined; }))
+  const auto is_longer = [](const Attempt* attempt) {
+    return attempt->trial.size() > 1 && attempt->fate != Fate::does_not_apply;
+  };
+  if (!was_cut && !ran.empty() && std::ranges::none_of(ran, is_longer) &&
+      std::ranges::any_of(attempts, is_moved_to_one))
     return Shortfall{Fate::declined, "it takes no size above 1"};
   const bool none_applies = !ran.empty() && std::ranges::all_of(ran, [](const Attempt* attempt) {
     return attempt->fate == Fate::does_not_apply;

@@ -55,6 +55,14 @@ std::string count_text(double expected) {
   return expected >= 100 ? cat(std::llround(expected)) : rounded(expected, 3);
 }
 
+int64_t repeats_to_show(double count, double expected_share, double total) {
+  constexpr double kDeviations = 10;
+  const double share = count / total;
+  const double variance = std::max(share * (1 - share), expected_share * (1 - expected_share));
+  const double needed = variance * std::pow(kDeviations / (share - expected_share), 2);
+  return needed > total ? std::llround(std::min(std::ceil(needed / total), 100.0)) : 1;
+}
+
 Picture histogram(const Cells& cells, std::span<const int64_t> counts, const std::string& group) {
   constexpr double kLeastShare = 0.019;
   const double total = total_of(counts);
@@ -133,6 +141,8 @@ ClassCounts class_table(std::span<const int64_t> counts, std::span<const double>
       .table = table_of("category", rows),
       .worst = {.low = index, .high = index + 1, .expected_share = expected[worst] / total},
       .tail_is_worst = tail.deviation() > std::max(row_of(worst).deviation(), 4.0)};
+  result.worst.repeats =
+      repeats_to_show(static_cast<double>(counts[worst]), result.worst.expected_share, total);
   if (counts.size() > kMostBars) return result;
   Picture& picture = result.picture.emplace(Picture{"Share of each category", "category"});
   for (size_t i = 0; i < counts.size(); ++i) {

@@ -12,6 +12,9 @@ namespace rngcheck::contracts {
 /// `1234`, `2.5`
 std::string count_text(double expected);
 
+/// For `Miscount::repeats`.
+int64_t repeats_to_show(double count, double expected_share, double total);
+
 /// `group` names the elements that were counted.
 Picture histogram(const Cells& cells, std::span<const int64_t> counts, const std::string& group);
 std::string cell_table(const Cells& cells, std::span<const int64_t> counts);

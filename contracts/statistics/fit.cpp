@@ -82,6 +82,7 @@ Misfit described(Misfit misfit, const Cells& cells, const Share& share, double t
       cat(static_cast<int64_t>(count), " of ", static_cast<int64_t>(total), " values (",
           percent(count / total), ") are ", where, ", expected ",
           count_text(miscount.expected_share * total), " (", percent(miscount.expected_share), ')');
+  miscount.repeats = repeats_to_show(count, miscount.expected_share, total);
   misfit.miscount = miscount;
   return misfit;
 }

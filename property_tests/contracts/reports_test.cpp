@@ -56,8 +56,9 @@ TEST(Reports, JsonParsesAndKeepsTheFailure) {
 TEST(Reports, HtmlAndTextHoldNamesAsMereText) {
   const std::string html = render_html(hostile_report());
   EXPECT_THAT(html, HasSubstr("<svg"));
-  for (const char* active : {"<script", "\x1b", "\xff", "src=", "href="})
+  for (const char* active : {"<script", "\x1b", "\xff", "src="})
     EXPECT_THAT(html, Not(HasSubstr(active)));
+  EXPECT_THAT(html, Not(::testing::ContainsRegex("href=([^\"]|\"[^#])")));
   EXPECT_THAT(render_text(hostile_report(), {}), Not(HasSubstr("\x1b")));
   EXPECT_THAT(render_text(hostile_report(), {.colour = true}), HasSubstr("\x1b[1;31mFAIL"));
 }

@@ -36,15 +36,16 @@ TEST_P(ReleasedPlanOptions, ContractsAndShards) {
 }
 
 TEST_P(ReleasedPlanOptions, Efforts) {
-  const auto trials = [](const Words& effort, const char* conditions) {
-    const Leaves report = json_of(sound() + Words{"--contract", "offset"} + effort, 0);
+  const auto trials = [](const Words& effort, const char* conditions, int exit_code = 0) {
+    const Leaves report = json_of(sound() + Words{"--contract", "offset"} + effort, exit_code);
     EXPECT_THAT(report["/conditions"], HasSubstr(conditions));
     return std::stoi(report["/results/0/coverage/trials"]);
   };
   const int quick = trials({"--quick"}, "quick");
   EXPECT_GT(trials({"--thorough"}, "thorough"), quick);
   EXPECT_GE(trials({}, is_audit() ? "standard" : "quick"), quick);
-  EXPECT_LT(trials({"--budget", "1e-9"}, "budget"), quick);
+  // A corrected result: 0.1.0 called its one trial a pass.
+  EXPECT_LT(trials({"--budget", "1e-9"}, "budget", 77), quick);
 }
 
 TEST_P(ReleasedPlanOptions, TheSeedChoosesTheTrials) {

@@ -122,7 +122,8 @@ nb::object link_to_python(const std::optional<Link>& link) {
 
 nb::object miscount_to_python(const std::optional<Miscount>& count) {
   if (!count) return nb::none();
-  return nb::make_tuple(count->start, count->step, count->low, count->high, count->expected_share);
+  return nb::make_tuple(count->start, count->step, count->low, count->high, count->expected_share,
+                        count->repeats);
 }
 
 /// What a subject has besides its info.

@@ -134,7 +134,7 @@ class Driver:
 
     def probabilities(self, sizes: Sizes, output: int) -> tuple[npt.NDArray[Any], ...]:
         shape = self.layouts(sizes)[output].shape
-        return self.categoricals[output].rows(self.arguments(sizes), shape)
+        return self.categoricals[output].indexed_rows(self.arguments(sizes), shape)
 
     # The rest is asked only of callables that return PyTorch tensors.
 

@@ -55,7 +55,12 @@ class Categorical:
         """Whether all elements have the same weights."""
         return self._weights_for(sizes).ndim == 1
 
-    def rows(
+    def rows(self, sizes: Sequence[int], shape: Sequence[int]) -> npt.NDArray[np.float64]:
+        """The probabilities of each element of an output of `shape`."""
+        rows, indices = self.indexed_rows(sizes, shape)
+        return np.take(rows / rows.sum(-1, keepdims=True), indices, axis=0)
+
+    def indexed_rows(
         self, sizes: Sequence[int], shape: Sequence[int]
     ) -> tuple[npt.NDArray[np.float64], npt.NDArray[np.int64]]:
         """The rows of weights, and which one each element of an output of `shape` is drawn with."""

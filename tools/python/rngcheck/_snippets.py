@@ -35,7 +35,7 @@ class Snippet:
     index: int | None
     link: tuple[str, int, int, int] | None
     seeds: tuple[int, int] | None
-    miscount: tuple[int, int, float, float, float] | None
+    miscount: tuple[int, int, float, float, float, int] | None
 
     def text(self) -> str:
         """Empty for an experiment that has no short form."""
@@ -150,11 +150,11 @@ class Snippet:
         return [*self._calls(self.seed, [("x", self.sizes)]), f"print({self._element('x')})"]
 
     def _counted(self) -> list[str]:
-        """As many values as the audit judged, counted where they were furthest off."""
+        """Enough values to show a misfit, counted where they were furthest off."""
         if self.experiment == Experiment.distinct:
             draw = self._calls(self.seed, [("x", self.sizes)])
             return [*draw, "print(len(x) - len(set(x)))  # repeats; should be about 0"]
-        start, step, low, high, share = self.miscount or (0, 1, -math.inf, math.inf, 1)
+        start, step, low, high, share, repeats = self.miscount or (0, 1, -math.inf, math.inf, 1, 1)
         values = "numpy.array(x" + (f"[{start}::{step}])" if (start, step) != (0, 1) else ")")
         if self.experiment == Experiment.residue_calls:
             values += " % 8"
@@ -167,7 +167,7 @@ class Snippet:
         )
         return [
             "parts = []",
-            f"for seed in range({self._calls_judged()}):",
+            f"for seed in range({repeats * self._calls_judged()}):",
             *_indented(draw),
             "x = numpy.concatenate(parts)",
             shown if ends else 'print("mean", x.mean(), "std", x.std())',

@@ -161,13 +161,20 @@ def test_an_adapter_that_saves_too_little_breaks_restore():
         lambda rng, n: rng.poisson(1 + np.arange(n) % 97),
         lambda rng, n: np.sin(np.arange(n) % 50) * (rng.random(n) < 0.7),
         lambda rng, n: np.where(np.tri(n % 32 + 1, n, dtype=bool), rng.random(n), -np.inf)[-1],
-        lambda rng, n: np.sin(np.arange(n)) * (rng.random(n) < 1),
     ],
-    ids=["rates", "real-inputs", "causal-mask", "nothing-dropped"],
+    ids=["rates", "real-inputs", "causal-mask"],
 )
 def test_a_distribution_that_varies_by_position_raises_no_alarm(rng, draw):
     report = audit(partial(draw, rng), rng=rng, contracts=[*DEPENDENCE, "seeds", "range"])
     assert report.ok, report
+
+
+def test_a_dropout_of_nothing_is_ok_once_it_is_declared_not_random(rng):
+    def keep_all(n):
+        return np.sin(np.arange(n)) * (rng.random(n) < 1)
+
+    assert "as not random" in audit(keep_all, rng=rng, contracts="seeds")["seeds"].usual_cause
+    assert audit(keep_all, rng=rng, random=False, quick=True).ok
 
 
 def test_an_infinity_that_is_drawn_breaks_range(rng):

@@ -523,7 +523,9 @@ def test_the_survey_reports(run_survey, tmp_path):
     assert [result["contract"] for result in report["results"]] == ["offset", "restore"]
     assert "quick" in report["conditions"]
     assert "thorough" in run_survey(f"{one} --thorough --format text")
-    assert "budget" in run_survey(f"{one} --budget 1e-9 --report", tmp_path / "a.html")
+    # A corrected result: 0.1.0 called its one trial a pass.
+    cut_short = run_survey(f"{one} --budget 1e-9 --report", tmp_path / "a.html", exit_code=77)
+    assert "a larger --budget" in cut_short
     assert "</html>" in (tmp_path / "a.html").read_text(encoding="utf-8")
     (tmp_path / "known.txt").write_text("legacy:random offset  # it passes, so this is stale\n")
     junit = run_survey(f"{one} --quick --format junit --known", tmp_path / "known.txt", exit_code=1)

@@ -13,10 +13,12 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
 
-from .. import Report, audit
+from .. import Report
+from .._audit import audit_with
 from . import Case
 
 FRAMEWORKS = ("torch", "numpy", "paddle")
+_SPELLING = {option: f"--{option}" for option in ("budget", "quick", "thorough")}
 
 
 def _shard(text: str) -> slice:
@@ -70,17 +72,19 @@ def _chosen(options: argparse.Namespace) -> list[str]:
 
 def _audit_case(options: argparse.Namespace, name: str) -> Report:
     case = _cases(options.framework, options.device)[name]
+    arguments = {
+        "fn": case.function,
+        "rng": options.framework,
+        **case.arguments,
+        "name": name,
+        "contracts": options.contract,
+        "known": options.known or (),
+        "quick": options.quick,
+        "thorough": options.thorough,
+        "budget": options.budget,
+    }
     try:
-        return audit(
-            case.function,
-            **{"rng": options.framework, **case.arguments},
-            name=name,
-            contracts=options.contract,
-            known=options.known or (),
-            quick=options.quick,
-            thorough=options.thorough,
-            budget=options.budget,
-        )
+        return audit_with(arguments, _SPELLING)
     except RuntimeError as error:
         # This version or device lacks the operator, the dtype or the back end.
         where = "; ".join(getattr(error, "__notes__", ()))
