@@ -15,8 +15,14 @@ constexpr const char* kShortSeeds =
     "each row, block or call seeds an engine of its own from too few bits, so that some get the "
     "same numbers";
 
+/// With no law, an output or a part of one may be worked out from a few random bits, as that of a
+/// narrow layer with dropout is. A whole output of this many wide values seldom is.
+constexpr int64_t kLongOutput = 256;
+/// A run this long of wide values is rare even where they are related, as sorted ones are.
+constexpr int64_t kRunLength = 8;
+
 std::string noun_for(const Stretch& stretch) {
-  if (stretch.is_row) return "rows";
+  if (stretch.is_row) return stretch.between != 0 ? "whole outputs" : "rows";
   return stretch.length == 1 ? "values" : cat("runs of ", stretch.length, " values");
 }
 
@@ -48,6 +54,20 @@ int64_t draws_for(const Context& context, const Observer& observer) {
   const int64_t size = observer.rig.output_buffers()[observer.rig.trial().output]->tensor().size();
   const int64_t most = context.effort == Effort::quick ? 64 : 256;
   return std::clamp<int64_t>((int64_t{1} << 22) / std::max<int64_t>(size, 1), 16, most) / 2 * 2;
+}
+
+bool is_handful(const Variety& variety, bool has_law, double alpha) {
+  const bool has_seen_all = variety.singles <= variety.draws / 32;
+  return (has_law || has_seen_all || variety.mean_differing >= kLongOutput) &&
+         variety.is_too_small(alpha);
+}
+
+std::vector<Stretch> stretches_among_calls(int64_t size, bool has_law) {
+  std::vector<Stretch> stretches = {
+      {.length = kRunLength, .between = size, .is_shifted = !has_law}};
+  if (!has_law && size >= kLongOutput)
+    stretches.push_back({.length = size, .is_row = true, .between = size});
+  return stretches;
 }
 
 std::string few_outputs_text(const Variety& variety, std::string_view draws) {
@@ -91,16 +111,14 @@ std::optional<Failure> check_repeats_within(Context& context, const Trial& trial
 }
 
 std::optional<Failure> check_repeats_among_calls(Context& context, const Trial& trial) {
-  // A run this long of such values is rare even where a call's values are related, as sorted ones
-  // are.
-  constexpr int64_t kRunLength = 8;
   constexpr double kWideBits = 9;
   Observer observer(context.target, trial);
   const auto state = observer.rig.start();
   const int64_t draws = draws_for(context, observer);
   const Variety variety =
       measure_variety(draws, [&]() -> const Array& { return observer.run(*state); });
-  if (variety.is_too_small(context.alpha / 2)) {
+  const bool has_law = context.subject().expectation(trial) != nullptr;
+  if (is_handful(variety, has_law, context.alpha / 2)) {
     return Failure{.seen = few_outputs_text(variety, "calls in a row"),
                    .cause = "the state goes round in a short cycle, or few of its bits are used"};
   }
@@ -118,8 +136,8 @@ std::optional<Failure> check_repeats_among_calls(Context& context, const Trial& 
     return words;
   };
   const auto choose = [&](const Words& one, const Words& other) {
-    return std::vector<Stretch>(bits_per_element(one, other) >= kWideBits ? 1 : 0,
-                                {.length = kRunLength, .between = size});
+    return bits_per_element(one, other) >= kWideBits ? stretches_among_calls(size, has_law)
+                                                     : std::vector<Stretch>{};
   };
   const auto finding = find_repeated(draw, choose, trial.seed, context.alpha / 2);
   if (!finding) return std::nullopt;
@@ -142,7 +160,8 @@ std::optional<Failure> check_variety_of_seeds(Context& context, const Trial& tri
   const uint64_t step = mix(trial.seed) | 1;
   const Variety variety =
       measure_variety(draws, [&]() -> const Array& { return observer.draw(seed += step); });
-  if (!variety.is_too_small(context.alpha)) return std::nullopt;
+  const bool has_law = context.subject().expectation(trial) != nullptr;
+  if (!is_handful(variety, has_law, context.alpha)) return std::nullopt;
   return Failure{.seen = few_outputs_text(variety, "seeds"),
                  .cause = "only a few bits of the seed or the state reach the engine"};
 }

@@ -55,6 +55,12 @@ std::vector<Entry> entries_of(const Words& words, const Stretch& stretch) {
   return entries;
 }
 
+bool are_apart(int64_t first, int64_t second, const Stretch& stretch) {
+  const int64_t block = stretch.between;
+  if (block == 0) return true;
+  return first / block != second / block && !(stretch.is_shifted && (second - first) % block == 0);
+}
+
 /// Hands `visit` each stretch that has come before, with the first such.
 void for_each_repeat(const Words& words, const Stretch& stretch, const auto& visit) {
   const std::vector<Entry> entries = entries_of(words, stretch);
@@ -70,7 +76,7 @@ void for_each_repeat(const Words& words, const Stretch& stretch, const auto& vis
     const int64_t first = table[slot].start;
     if (first < 0) {
       table[slot] = entry;
-    } else if (stretch.between == 0 || first / stretch.between != entry.start / stretch.between) {
+    } else if (are_apart(first, entry.start, stretch)) {
       visit(Repeat{first, entry.start});
     }
   }

@@ -26,6 +26,8 @@ struct Stretch {
   int64_t within = 0;
   /// If not 0, they lie in different blocks of this many elements.
   int64_t between = 0;
+  /// And at different places in those.
+  bool is_shifted = false;
 };
 
 struct RepeatCounts {

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <set>
+#include <map>
+#include <ranges>
 #include <string_view>
 
 #include "contracts/statistics/fit.hpp"
@@ -59,16 +60,18 @@ bool Variety::is_too_small(double alpha) const {
 }
 
 Variety measure_variety(int64_t draws, const std::function<const Array&()>& next) {
-  std::set<uint64_t> hashes;
+  std::map<uint64_t, int64_t> counts;
   int64_t differing = 0;
   for (int64_t pair = 0; pair < draws / 2; ++pair) {
     const Array first = next();
     const Array& second = next();
-    hashes.insert({hash_of(first), hash_of(second)});
+    ++counts[hash_of(first)];
+    ++counts[hash_of(second)];
     differing += count_differing(first, second);
   }
-  return {draws, std::ssize(hashes),
-          2 * static_cast<double>(differing) / static_cast<double>(draws)};
+  return {draws, std::ssize(counts),
+          2 * static_cast<double>(differing) / static_cast<double>(draws),
+          std::ranges::count(std::views::values(counts), 1)};
 }
 
 }  // namespace rngcheck::contracts

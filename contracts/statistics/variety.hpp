@@ -16,6 +16,8 @@ struct Variety {
   int64_t distinct = 0;
   /// In how many elements the draws differ, taken in pairs.
   double mean_differing = 0;
+  /// The outputs that came just once. Their share estimates that of the ones which never came.
+  int64_t singles = 0;
 
   /// Outputs of independent elements that differ in m places on average are equal with probability
   /// at most exp(-m). This holds if they recur more than that allows, with a chance below `alpha`.

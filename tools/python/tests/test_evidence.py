@@ -63,6 +63,14 @@ def test_a_sound_draw_with_few_outcomes_passes(draw):
     assert quick(draw).ok
 
 
+@pytest.mark.parametrize(("rows", "units", "outputs"), [(1, 16, 10), (1, 8, 10), (40, 8, 16)])
+def test_a_narrow_layer_with_dropout_may_repeat_itself(rows, units, outputs):
+    fixed = np.random.default_rng(0)
+    x, weights = fixed.normal(size=(rows, units)), fixed.normal(size=(units, outputs))
+    layer = lambda: (x * (rng.random(x.shape) > 0.2)) @ weights  # noqa: E731
+    assert audit(layer, rng=rng, contracts=["disjoint", "seeds"]).ok
+
+
 def masked(n):
     mask = rng.random(n) < 0.5
     return mask * np.linspace(1, 2, n), mask
