@@ -120,33 +120,30 @@ std::optional<Failure> check_clock(Context& context, const Trial& trial) {
     rig.run(*rig.start(seed));
     return rig.outputs();
   };
-  const auto failure = [](uint64_t seed, std::string seen) {
-    return Failure{.seen = std::move(seen),
-                   .cause = no_seed_cause(seed),
-                   .seeds = std::pair(seed, seed),
-                   .is_final = true};
-  };
   std::vector<std::vector<Array>> before;
+  bool follows_the_time = false;
   for (const uint64_t seed : kNoSeeds) {
     const uint64_t now = std::time(nullptr);
     before.push_back(under(seed));
-    if (!first_difference(before.back(), under(now)) &&
-        count_differing(before.back().front(), under(~now).front()) >= 128) {
-      return failure(seed, cat("seed ", seed, " gives the output of seed ", now,
-                               ", which is the time in seconds"));
-    }
+    follows_the_time |= !first_difference(before.back(), under(now)) &&
+                        count_differing(before.back().front(), under(~now).front()) >= 128;
   }
-  if (context.effort == Effort::quick || context.target.deadline.seconds_left() < 3) {
+  const bool may_wait = context.effort != Effort::quick || follows_the_time;
+  if (!may_wait || context.target.deadline.seconds_left() < (follows_the_time ? 1 : 3)) {
+    if (follows_the_time) throw OutOfTime();
     context.notes.insert("not a second later");
     return std::nullopt;
   }
   for (const std::time_t last = std::time(nullptr); std::time(nullptr) == last;)
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   for (size_t i = 0; i < kNoSeeds.size(); ++i) {
-    const auto difference = first_difference(before[i], under(kNoSeeds.at(i)));
-    if (difference) {
-      return failure(kNoSeeds.at(i), cat("run with seed ", kNoSeeds.at(i),
-                                         " again a second later: ", difference->text));
+    const uint64_t seed = kNoSeeds.at(i);
+    if (const auto difference = first_difference(before[i], under(seed))) {
+      return Failure{
+          .seen = cat("run with seed ", seed, " again a second later: ", difference->text),
+          .cause = no_seed_cause(seed),
+          .seeds = std::pair(seed, seed),
+          .is_final = true};
     }
   }
   return std::nullopt;

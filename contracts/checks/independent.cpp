@@ -14,9 +14,16 @@ using Kind = Experiment::Kind;
 std::optional<Failure> check(Context& context, const Trial& trial) {
   if (trial.experiment.kind == Kind::repeats) return check_repeats_within(context, trial);
   if (trial.experiment.kind == Kind::other_output) return check_other_output(context, trial);
-  return check_pairing(context, trial, one_call(context.target, trial),
-                       "threads share a counter (a block or loop index is left out), their ranges "
-                       "overlap, or one word feeds two elements");
+  auto failure =
+      check_pairing(context, trial, one_call(context.target, trial),
+                    "threads share a counter (a block or loop index is left out), their ranges "
+                    "overlap, or one word feeds two elements");
+  if (failure && failure->link && failure->link->kind == Link::Kind::run) {
+    failure->cause =
+        "the places may change with the seed: rows or threads are seeded from too few bits, "
+        "their ranges overlap after rejections, or a race or a retry uses a value twice";
+  }
+  return failure;
 }
 
 void elaborate(Context& context, const Trial& trial, Failure& failure) {

@@ -16,7 +16,7 @@ constexpr const char* kShortSeeds =
     "same numbers";
 
 /// With no law, an output or a part of one may be worked out from a few random bits, as that of a
-/// narrow layer with dropout is. A whole output of this many wide values seldom is.
+/// narrow layer with dropout is. A whole output that changes in this many places seldom is.
 constexpr int64_t kLongOutput = 256;
 /// A run this long of wide values is rare even where they are related, as sorted ones are.
 constexpr int64_t kRunLength = 8;
@@ -62,10 +62,11 @@ bool is_handful(const Variety& variety, bool has_law, double alpha) {
          variety.is_too_small(alpha);
 }
 
-std::vector<Stretch> stretches_among_calls(int64_t size, bool has_law) {
-  std::vector<Stretch> stretches = {
-      {.length = kRunLength, .between = size, .is_shifted = !has_law}};
-  if (!has_law && size >= kLongOutput)
+std::vector<Stretch> stretches_among_calls(const Variety& variety, int64_t size, bool has_law) {
+  std::vector<Stretch> stretches;
+  if (size >= kRunLength && variety.mean_differing >= 0.9 * static_cast<double>(size))
+    stretches.push_back({.length = kRunLength, .between = size, .is_shifted = !has_law});
+  if (variety.mean_differing >= (has_law ? kLongOutput / 8 : kLongOutput))
     stretches.push_back({.length = size, .is_row = true, .between = size});
   return stretches;
 }
@@ -125,8 +126,8 @@ std::optional<Failure> check_repeats_among_calls(Context& context, const Trial& 
 
   const Array first = observer.run(*state);
   const int64_t size = first.size();
-  const bool is_wide = variety.mean_differing >= 0.9 * static_cast<double>(size);
-  if (!is_wide || size < kRunLength) return std::nullopt;
+  std::vector<Stretch> stretches = stretches_among_calls(variety, size, has_law);
+  if (stretches.empty()) return std::nullopt;
   const int64_t calls = std::clamp<int64_t>((int64_t{1} << 20) / size, 2,
                                             context.effort == Effort::quick ? 32 : 1024);
   const auto draw = [&](uint64_t seed) {
@@ -136,8 +137,9 @@ std::optional<Failure> check_repeats_among_calls(Context& context, const Trial& 
     return words;
   };
   const auto choose = [&](const Words& one, const Words& other) {
-    return bits_per_element(one, other) >= kWideBits ? stretches_among_calls(size, has_law)
-                                                     : std::vector<Stretch>{};
+    if (bits_per_element(one, other) < kWideBits)
+      std::erase_if(stretches, std::not_fn(&Stretch::is_row));
+    return stretches;
   };
   const auto finding = find_repeated(draw, choose, trial.seed, context.alpha / 2);
   if (!finding) return std::nullopt;

@@ -116,7 +116,8 @@ void plan_output(Context& context, TrialPlanner& planner, int output, std::vecto
     break;
   }
   add(base, Kind::call_for_seed, 0);
-  if (context.effort == Effort::thorough) add(base, Kind::flip, (uint64_t{1} << 32) + 1);
+  // The two halves of a seed are often folded into one by XOR.
+  if (seed_bits > 32) add(base, Kind::flip, (uint64_t{1} << 32) + 1);
   add(base, Kind::moduli, 0);
   add(base, Kind::chosen, 0);
   add(64, Kind::first_draws, 0);

@@ -49,6 +49,20 @@ bool are_masks_peers(const Look& x, const Look& y) {
   return apart > 0 || are_alike || (!x.is_of_ones() && !y.is_of_ones());
 }
 
+/// Outputs of two shapes that are drawn with one key start alike, up to a scale or a transform.
+bool start_alike(const Array& x, const Array& y) {
+  constexpr int64_t kLeastLength = 64;
+  const int64_t length = std::min(x.size(), y.size());
+  int64_t moves = 0;
+  int64_t together = 0;
+  for (int64_t i = 1; i < length; ++i) {
+    const double product = (x.value(i) - x.value(i - 1)) * (y.value(i) - y.value(i - 1));
+    moves += product != 0;
+    together += product > 0;
+  }
+  return moves >= kLeastLength && together == moves;
+}
+
 /// Whether two related outputs were each meant to have numbers of their own. One that is worked out
 /// from the other has another form, and is related to it place by place.
 bool are_peers(const Look& x, const Look& y, const Link& link) {
@@ -58,6 +72,7 @@ bool are_peers(const Look& x, const Look& y, const Link& link) {
   if (x.is_mask() || y.is_mask())
     return x.law && y.law && !x.law->scales_its_input() && !y.law->scales_its_input();
   if (x.law && y.law) return true;
+  if (x.array.size() != y.array.size()) return start_alike(x.array, y.array);
   if (!same_shape || x.array.dtype() != y.array.dtype()) return false;
   const bool is_copy = count_differing(x.array, y.array) < x.array.size() / 2;
   return is_copy || (has_zeros(x.array) && zeros_apart(x.array, y.array) == 0);

@@ -96,6 +96,8 @@ def shifted(n, by):
         (lambda n: shifted(n, n), None, "pass"),
         (lambda n: ((u := rng.random(n)) < 0.5, u < 0.3), None, "fail"),
         (lambda n: (u := rng.random(n), -np.log1p(-u)), ["uniform", "exponential"], "fail"),
+        (lambda n: (0.02 * (z := rng.normal(size=4 * n)).reshape(n, 4), z[:n]), None, "fail"),
+        (lambda n: (steps := rng.normal(size=(4, n)), steps[-1]), None, "pass"),
         (masked, None, "pass"),
         (lambda n: (2.0 * (mask := rng.random(n) < 0.5), mask), None, "pass"),
         (lambda n: (z := rng.normal(size=n), -z * z / 2), None, "pass"),
@@ -115,6 +117,25 @@ def test_short_rows_of_a_mask_from_short_seeds_fail(bits, verdict):
         return (words[:, None] >> np.arange(32, 64, dtype=np.uint64) & 1).astype(np.uint8)
 
     assert quick(rows, "independent")["independent"].verdict == verdict
+
+
+@pytest.mark.parametrize(("bits", "verdict"), [(15, "fail"), (60, "pass")])
+def test_whole_masks_from_short_seeds_fail(bits, verdict):
+    mask = lambda: np.random.default_rng(rng.integers(2**bits)).random(1024) < 0.5  # noqa: E731
+    report = audit(mask, rng=rng, contracts="disjoint")
+    assert report["disjoint"].verdict == verdict
+
+
+def test_a_seed_that_is_folded_to_32_bits_fails():
+    folded = lambda n, seed, offset: uniform(n, (seed ^ seed >> 32) % 2**32, offset)  # noqa: E731
+    report = audit(folded, reserve=lambda n: n, contracts="seeds", quick=True)
+    assert "folded" in report["seeds"].usual_cause
+
+
+def test_few_outputs_are_not_taken_for_the_clock():
+    for key in range(8):
+        draw = lambda n: np.random.default_rng([key, rng.integers(2)]).random(n)  # noqa: B023, E731
+        assert quick(draw, "determinism").ok
 
 
 @pytest.mark.parametrize(
