@@ -35,7 +35,7 @@ double elements_for_a_change(const Context& context, const Trial& trial, DType d
   const Rarity rarity = law->rarity(dtype);
   if (rarity.expected == 0) throw DoesNotApply("its law is constant");
   const double elements = -std::log(context.alpha / 2) / rarity.least;
-  if (!(elements > 0 && elements <= kMostElements))
+  if (rarity.least <= 0 || elements > kMostElements)
     throw TooLittleData("the output varies too little at that size");
   return elements;
 }
@@ -125,8 +125,8 @@ std::optional<Failure> check_seed_matters(Context& context, const Trial& trial) 
   // With inputs, a fixed pattern may rightly come from them; with a law, from that.
   const bool has_no_source = observer.rig.inputs().empty() && !context.info().hides_inputs &&
                              !context.subject().expectation(trial);
-  if (!moves_on && !(has_no_source && count_changes(first) >= kManyElements))
-    return check_ever_varies(context, trial);
+  const bool has_drawn = moves_on || (has_no_source && count_changes(first) >= kManyElements);
+  if (!has_drawn) return check_ever_varies(context, trial);
   return Failure{cat(kSeeds + 1, " seeds all give the same ", first.size(), " elements: ",
                      first.element_name(0), " is always ", describe(first.dtype(), first.bits(0))),
                  kSeedIgnored, 0};

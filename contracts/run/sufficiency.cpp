@@ -91,7 +91,7 @@ std::string remedy_for(Fate fate, Effort effort, const Spelling& spelling) {
   if (fate == Fate::out_of_time) return cat("give a larger ", spelling.of("budget"), ", or none");
   if (fate == Fate::declined) return "declare the shapes that it takes";
   if (fate != Fate::too_little_data) return "";
-  const std::string otherwise = "audit it with parameters under which it varies more";
+  const char* const otherwise = "audit it with parameters under which it varies more";
   if (effort == Effort::thorough) return otherwise;
   return cat(effort == Effort::quick ? cat("leave out ", spelling.of("quick"))
                                      : cat("give ", spelling.of("thorough")),

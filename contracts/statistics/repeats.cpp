@@ -58,7 +58,7 @@ std::vector<Entry> entries_of(const Words& words, const Stretch& stretch) {
 bool are_apart(int64_t first, int64_t second, const Stretch& stretch) {
   const int64_t block = stretch.between;
   if (block == 0) return true;
-  return first / block != second / block && !(stretch.is_shifted && (second - first) % block == 0);
+  return first / block != second / block && (!stretch.is_shifted || (second - first) % block != 0);
 }
 
 /// Hands `visit` each stretch that has come before, with the first such.

@@ -63,6 +63,7 @@ Variety measure_variety(int64_t draws, const std::function<const Array&()>& next
   std::map<uint64_t, int64_t> counts;
   int64_t differing = 0;
   for (int64_t pair = 0; pair < draws / 2; ++pair) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the next call overwrites it.
     const Array first = next();
     const Array& second = next();
     ++counts[hash_of(first)];

@@ -8,6 +8,7 @@
 
 #include "contracts/calling/observer.hpp"
 #include "contracts/calling/rig.hpp"
+#include "contracts/planning/taken_sizes.hpp"
 #include "contracts/subjects/loading.hpp"
 #include "rngcheck/text.hpp"
 
@@ -24,8 +25,9 @@ double phi(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
 /// The probability of `x` or less.
 struct Cdf {
   double x;
+  int bits = 0;
 
-  double operator()(const Bits& /*law*/) const { refuse("raw bits have no CDF here"); }
+  double operator()(const Bits& /*law*/) const { return std::ldexp(std::floor(x) + 1, -bits); }
   double operator()(const Uniform& law) const { return (x - law.low) / (law.high - law.low); }
   double operator()(const Normal& law) const { return phi((x - law.mean) / law.std); }
   double operator()(const Exponential& law) const { return -std::expm1(-law.rate * x); }
@@ -47,7 +49,8 @@ bool fits(const Array& output, const Law& law) {
   for (int64_t i = 0; i < output.size(); ++i) values[i] = output.value(i);
   if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return false;
   std::ranges::sort(values);
-  const auto cdf = [&](double x) { return std::clamp(std::visit(Cdf{x}, law), 0.0, 1.0); };
+  const int bits = 8 * size_of(output.dtype());
+  const auto cdf = [&](double x) { return std::clamp(std::visit(Cdf{x, bits}, law), 0.0, 1.0); };
   const auto n = static_cast<double>(values.size());
   double distance = 0;
   for (size_t i = 0; i < values.size(); ++i) {
@@ -58,8 +61,10 @@ bool fits(const Array& output, const Law& law) {
 }
 
 const char* usual_test(const Subject& subject, int64_t n) {
-  const Trial trial{.shape = subject.info.shapes.near(n), .seed = kSeed};
-  Observer observer({subject, subject.info.sampled}, trial, Observer::Purpose::fit);
+  const Target target{subject, subject.info.sampled};
+  const Trial trial{.shape = nearest_taken_shape(target, subject.info.shapes.near(n)),
+                    .seed = kSeed};
+  Observer observer(target, trial, Observer::Purpose::fit);
   const Array first = observer.draw(kSeed);
   if (first.bytes != observer.draw(kSeed).bytes) return "runs differ";
   const Expected expected = subject.expectation(trial);
