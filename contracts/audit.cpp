@@ -186,6 +186,7 @@ class Audit {
     JobOptions all{.effort = options_.effort,
                    .seed = options_.seed,
                    .alpha = kFalseAlarmRate,
+                   .is_named = !options_.contracts.empty(),
                    .threads = std::min(options_.jobs / worker_count(), kMostThreads),
                    .only = request_.only,
                    .spelling = request_.spelling};

@@ -47,14 +47,19 @@ uint64_t greatest_seed(const Context& context) {
   return UINT64_MAX >> (64 - context.info().seed_bits);
 }
 
-/// Tells seeds apart by as many calls as it takes for no two to look alike by chance.
+/// In how many elements two seeds differ: so that they seldom look alike by chance, and so that
+/// they never do.
+constexpr int64_t kEnoughToSuspect = 16;
+constexpr int64_t kEnoughToConvict = 160;
+
+/// Tells seeds apart by as many calls as differ in `enough` elements.
 class Identities {
  public:
-  Identities(Context& context, const Trial& trial) : observer_(context.target, trial) {
-    constexpr int64_t kEnoughDiffering = 160;
+  Identities(Context& context, const Trial& trial, int64_t enough)
+      : observer_(context.target, trial) {
     const auto one = observer_.rig.start(mix(trial.seed));
     const auto other = observer_.rig.start(~mix(trial.seed));
-    for (int64_t differing = 0; differing < kEnoughDiffering; ++calls_) {
+    for (int64_t differing = 0; differing < enough; ++calls_) {
       const Array first = observer_.run(*one);
       if (calls_ == 64 || first.size() * calls_ > 1 << 20)
         throw TooLittleData("the output varies too little at that size");
@@ -91,19 +96,24 @@ const char* cause_of_pair(uint64_t one, uint64_t other) {
 }  // namespace
 
 std::optional<Failure> check_chosen_seeds(Context& context, const Trial& trial) {
-  Identities identities(context, trial);
-  std::map<uint64_t, uint64_t> seed_by_identity;
+  Identities identities(context, trial, kEnoughToSuspect);
+  std::map<uint64_t, std::vector<uint64_t>> seeds_by_identity;
   for (const uint64_t seed : kChosenSeeds) {
     if (seed > greatest_seed(context)) continue;
-    const auto [entry, is_new] = seed_by_identity.emplace(identities.of(seed), seed);
-    if (!is_new) return same_output(entry->second, seed, "", cause_of_pair(entry->second, seed));
+    std::vector<uint64_t>& alike = seeds_by_identity[identities.of(seed)];
+    for (const uint64_t other : alike) {
+      Identities strict(context, trial, kEnoughToConvict);
+      if (strict.of(other) == strict.of(seed))
+        return same_output(other, seed, "", cause_of_pair(other, seed));
+    }
+    alike.push_back(seed);
   }
   return std::nullopt;
 }
 
 std::optional<Failure> check_moduli(Context& context, const Trial& trial) {
   constexpr uint64_t kStarts = 1 << 24;
-  Identities identities(context, trial);
+  Identities identities(context, trial, kEnoughToSuspect);
   std::mt19937_64 random(trial.seed);
   const uint64_t start = random() % kStarts;
   const uint64_t identity = identities.of(start);

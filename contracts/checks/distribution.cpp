@@ -175,13 +175,16 @@ class OutputPlan {
     const int doublings =
         (context_.effort == Effort::thorough ? 4 : 0) + std::min(context_.round, 6);
     if (!planner_.vocabulary(output_).empty()) {
-      // Millions of rows if they come cheap, and otherwise as many as a few seconds give.
+      // Millions of rows if they come cheap, and otherwise as many as a moment gives.
       const Trial trial = planner_.describable(1 << 22, output_);
       const int64_t rows =
           element_count(context_.subject().signature(trial).outputs[output_].shape);
       const int64_t least = std::min((int64_t{1} << 26) / trial.size(), (1 << 15) / rows);
-      const int64_t calls = std::max(planner_.affordable_calls(trial, 1 << 22, 2), least)
-                            << doublings;
+      const int64_t in_a_second = planner_.affordable_calls(trial, 1 << 22, 1);
+      const bool are_cheap = in_a_second * rows >= 1 << 19;
+      const int64_t wanted =
+          are_cheap ? std::min((1 << 22) / rows + 1, 3 * in_a_second) : (in_a_second + 1) / 2;
+      const int64_t calls = std::max(wanted, least) << doublings;
       return add(1 << 22, calls * trial.size(), calls);
     }
     // Enough to see a probability that is off by 0.002 at z = 16.

@@ -122,6 +122,23 @@ void elaborate(Context& context, const Trial& trial, Failure& failure) {
       "overflows or divides by zero";
 }
 
+/// The noise of a masked class may be infinite once in 2^32, and each row has many.
+int64_t calls_for_vocabulary(Context& context, TrialPlanner& planner, const Trial& usual,
+                             bool has_masked) {
+  constexpr int64_t kEnoughLogits = int64_t{1} << 35;
+  const bool is_thorough = context.effort == Effort::thorough;
+  // A thorough audit makes these calls 16 times over.
+  const double seconds = is_thorough ? 5 : (has_masked && context.is_named ? 75 : 1);
+  const int64_t enough = kEnoughLogits / usual.size();
+  const int64_t calls = planner.affordable_calls(usual, int64_t{1} << 23, seconds);
+  if (has_masked && !context.is_named && !is_thorough && calls < enough) {
+    context.notes.insert(cat("a masked class that wins once in 2^32 needs ",
+                             context.spelling.of("contracts", "range"), " or ",
+                             context.spelling.of("thorough")));
+  }
+  return std::min(calls, enough);
+}
+
 /// Calls in a row, for the faults that take one word in billions under any engine.
 void plan_volume(Context& context, TrialPlanner& planner, std::vector<Trial>& trials) {
   // A word rounds up to 1 once in 2^25, so 2^28 values miss it once in 3000 audits.
@@ -131,10 +148,8 @@ void plan_volume(Context& context, TrialPlanner& planner, std::vector<Trial>& tr
   const int64_t size = std::max<int64_t>(usual.size(), 1);
   int64_t calls = std::clamp<int64_t>((int64_t{1} << 23) / size, 1, 256);
   if (const std::vector<double> classes = planner.vocabulary(usual.output); !classes.empty()) {
-    // The noise of a masked class may be infinite once in 2^32, and each row has many.
-    const double seconds = std::ranges::count(classes, 0.0) > 0 ? 75 : 5;
-    const int64_t all = std::min(planner.affordable_calls(usual, int64_t{1} << 23, seconds),
-                                 (int64_t{1} << 35) / size);
+    const int64_t all =
+        calls_for_vocabulary(context, planner, usual, std::ranges::count(classes, 0.0) > 0);
     calls = std::clamp<int64_t>(all / 8, 1, 256);
     batches = std::min<int64_t>(all / calls, 256) * scale;
   }

@@ -52,8 +52,9 @@ std::vector<Stretch> stretches_within(const Operand& output, const Words& one, c
 /// An even number of calls that take a moment.
 int64_t draws_for(const Context& context, const Observer& observer) {
   const int64_t size = observer.rig.output_buffers()[observer.rig.trial().output]->tensor().size();
+  const int64_t work = std::max({size, observer.rig.trial().size(), int64_t{1}});
   const int64_t most = context.effort == Effort::quick ? 64 : 256;
-  return std::clamp<int64_t>((int64_t{1} << 22) / std::max<int64_t>(size, 1), 16, most) / 2 * 2;
+  return std::clamp<int64_t>((int64_t{1} << 22) / work, 16, most) / 2 * 2;
 }
 
 bool is_handful(const Variety& variety, bool has_law, double alpha) {
@@ -128,7 +129,7 @@ std::optional<Failure> check_repeats_among_calls(Context& context, const Trial& 
   const int64_t size = first.size();
   std::vector<Stretch> stretches = stretches_among_calls(variety, size, has_law);
   if (stretches.empty()) return std::nullopt;
-  const int64_t calls = std::clamp<int64_t>((int64_t{1} << 20) / size, 2,
+  const int64_t calls = std::clamp<int64_t>((int64_t{1} << 20) / std::max(size, trial.size()), 2,
                                             context.effort == Effort::quick ? 32 : 1024);
   const auto draw = [&](uint64_t seed) {
     const auto own = observer.rig.start(seed);

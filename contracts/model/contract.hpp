@@ -21,6 +21,8 @@ using Elsewhere = std::function<Outcome(Target, const Trial&, const std::optiona
 struct Context {
   Target target;
   Effort effort = Effort::standard;
+  /// The contract was asked for by name, so it may take longer than its part of a whole audit.
+  bool is_named = false;
   /// Seeds the choice of trials.
   uint64_t plan_seed = 0;
   /// A time budget repeats the plan, with more data each round.

@@ -17,7 +17,7 @@ section { border-left: 4px solid #b42318; padding-left: 1rem; margin: 1.5rem 0 }
 section.known { border-color: #7a3e9d; color: inherit }
 code { font-size: 13px; user-select: all; white-space: pre-wrap }
 figure { margin: 1rem 0 } figcaption { font-weight: 600 }
-svg { width: 100%; font-size: 12px } svg text { fill: #57606a }
+svg { width: 100%; font-size: 12px; overflow: visible } svg text { fill: #57606a }
 a { color: inherit } .warning { border-left: 4px solid #7d5a00; padding-left: 1rem }
 @media (max-width: 40rem) {
   body { margin: 1rem auto; padding: 0 .6rem } h1 { font-size: 1.3rem } section { padding-left: .6rem }

@@ -58,7 +58,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadSpec, file, compiler_flags, library, expe
                                    spelling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, subject, contract, backend)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobOptions, effort, seed, alpha, seconds, most_seconds, is_known,
-                                   threads, geometry, only, spelling)
+                                   is_named, threads, geometry, only, spelling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, kind, spec, store, timeout, job, options, saved_state)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, choices, multiple, least, most)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shapes, axes, any_rank)

@@ -267,6 +267,7 @@ Result run_job(const Contract& contract, Target target, const JobOptions& option
     target.backend = Backend::cpu;
   const Context context{.target = target,
                         .effort = options.effort,
+                        .is_named = options.is_named,
                         .store = store,
                         .elsewhere = elsewhere,
                         .spelling = options.spelling};

@@ -21,6 +21,8 @@ struct JobOptions {
   double most_seconds = INFINITY;
   /// A wrong result is excused, so it must not end the search for a crash.
   bool is_known = false;
+  /// See `Context::is_named`.
+  bool is_named = false;
   /// For the statistics of several trials at once.
   int threads = 1;
   /// Replaces the GPU that a profile's trials would otherwise model.

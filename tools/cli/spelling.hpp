@@ -7,7 +7,8 @@ namespace rngcheck::cli {
 inline contracts::Spelling command_spelling() {
   return {.prefix = "--",
           .between_words = '-',
-          .exceptions = {{"store", "--store DIR"},
+          .exceptions = {{"contracts", "--contract"},
+                         {"store", "--store DIR"},
                          {"params", "--param"},
                          {"gpu", "--gpu NAME (or --sm-count and --threads-per-sm)"},
                          {"compiler_flags", "compiler flags after --"},

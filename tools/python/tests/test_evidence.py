@@ -275,6 +275,13 @@ def test_shared_weights_let_a_vocabulary_have_millions_of_rows():
     assert sum(rows) > 2_000_000
 
 
+def test_a_whole_audit_says_that_masked_tokens_need_a_longer_hunt():
+    weights = np.r_[1.0, 1.0, np.zeros(2**14)]
+    arguments = {"rng": rng, "expect": Categorical(weights), "shapes": Axis(choices=[64])}
+    sampler = lambda n: rng.integers(2, size=n)  # noqa: E731
+    assert "once in 2^32 needs" in audit(sampler, **arguments)["range"].notes[0]
+
+
 def test_huge_calls_are_counted_in_the_largest_output():
     elements = []
 
