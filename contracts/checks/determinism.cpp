@@ -128,9 +128,10 @@ std::optional<Failure> check_clock(Context& context, const Trial& trial) {
     follows_the_time |= !first_difference(before.back(), under(now)) &&
                         count_differing(before.back().front(), under(~now).front()) >= 128;
   }
-  const bool may_wait = context.effort != Effort::quick || follows_the_time;
-  if (!may_wait || context.target.deadline.seconds_left() < (follows_the_time ? 1 : 3)) {
-    if (follows_the_time) throw OutOfTime();
+  // A subject with few outputs may match the time by chance, so only the wait convicts.
+  const double seconds_left = context.target.deadline.seconds_left();
+  if (follows_the_time && seconds_left < 1) throw OutOfTime();
+  if (!follows_the_time && (context.effort == Effort::quick || seconds_left < 3)) {
     context.notes.insert("not a second later");
     return std::nullopt;
   }
