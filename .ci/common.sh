@@ -1,4 +1,4 @@
-# Sourced by .ci/python and .ci/installs. Moves to the root of the checkout.
+# Sourced by the scripts that need ./build. Moves to the root of the checkout.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 

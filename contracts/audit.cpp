@@ -3,16 +3,24 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "contracts/checks/registry.hpp"
 #include "contracts/laws/categorical.hpp"
 #include "contracts/laws/registry.hpp"
+#include "contracts/run/globs.hpp"
 #include "contracts/run/in_process.hpp"
 #include "contracts/run/policy.hpp"
 #include "contracts/run/shard.hpp"
 #include "contracts/run/supervisor.hpp"
 #include "contracts/subjects/compiler.hpp"
 #include "contracts/support/stopwatch.hpp"
+#include "impl/base/names.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -28,18 +36,21 @@ void validate_seconds(double seconds, const std::string& option) {
 void validate_options(const AuditRequest& request) {
   const AuditOptions& options = request.options;
   const Spelling& spelling = request.spelling;
-  validate_format(options.format);
+  parse_format(options.format);
   if (options.budget) validate_seconds(*options.budget, spelling.of("budget"));
   if (!request.make_subject) validate_seconds(options.timeout, spelling.of("timeout"));
   if (request.make_subject && !options.compiler_flags.empty())
     refuse(spelling.of("compiler_flags"), " is for a source file");
+  if (!options.device.empty() && (request.make_subject || request.name.empty()))
+    refuse(spelling.of("device"), " is for a kernel's file");
   if (options.jobs < 1 || options.jobs > kMostCores)
     refuse(spelling.of("jobs"), " must be from 1 to ", kMostCores, ", not ", options.jobs);
   if (options.update && options.store.empty())
     refuse(spelling.of("update"), " needs ", spelling.of("store"));
   if (options.force && !options.update)
     refuse(spelling.of("force"), " is for ", spelling.of("update"));
-  if (!options.expect.empty() && options.expect != kCategorical) parse_law(options.expect);
+  if (!options.expect.empty() && !detail::means(options.expect, kCategorical))
+    parse_law(options.expect);
   const bool has_setting = !options.params.empty() || !options.gpu.empty();
   if (has_setting && options.like.empty() && !request.name.empty()) {
     refuse(spelling.of(options.params.empty() ? "gpu" : "params"), " is for the profile of ",
@@ -74,7 +85,14 @@ LoadSpec spec_of(const AuditRequest& request) {
       .expect = options.expect,
       .like = options.like,
       .setting = request.only ? request.only->setting : parse_setting(options.params, options.gpu),
+      .device = options.device.empty() ? std::nullopt : std::optional(parse_device(options.device)),
       .spelling = request.spelling};
+}
+
+std::vector<std::string> names_in(const Inventory& inventory) {
+  std::vector<std::string> names(inventory.subjects.size());
+  std::ranges::transform(inventory.subjects, names.begin(), &SubjectSummary::name);
+  return names;
 }
 
 class Audit {
@@ -97,9 +115,12 @@ class Audit {
       const bool has_store = !options_.update || update_first(report);
       const std::unique_ptr<Executor> executor = load(has_store ? options_.store : "");
       inventory = executor->inventory();
+      for (KnownFailure& known : policy_.known)
+        known.choose_among(names_in(inventory), request_.test);
       const Selection selection = select(inventory);
-      report.results = run_jobs(*executor, selection.jobs, job_options(), request_.progress,
-                                [&](const Job& job) { return is_listed(policy_, job); });
+      report.results =
+          run_jobs(*executor, selection.jobs, job_options(*executor), request_.progress,
+                   [&](const Job& job) { return is_listed(policy_, job); });
       std::ranges::copy(selection.settled, std::back_inserter(report.results));
     } catch (const Unavailable& reason) {
       report.results = unloaded_results(request_.name, reason);
@@ -111,7 +132,7 @@ class Audit {
           std::ranges::find(inventory.subjects, result.job.subject, &SubjectSummary::name);
       if (subject != inventory.subjects.end()) result.remark = subject->remark;
     }
-    report.unmatched_known = unmatched_lines(policy_, inventory.subjects);
+    if (!inventory.subjects.empty()) report.unmatched_known = unmatched_lines(policy_);
     report.conditions = conditions(inventory.gpu);
     report.seconds = watch_.seconds();
     return report;
@@ -142,9 +163,7 @@ class Audit {
 
   /// Processes take turns on a GPU, so past a few the other cores are better used by threads.
   int worker_count() const {
-    return request_.make_subject
-               ? 1
-               : std::min(options_.jobs, options_.effort == Effort::quick ? 8 : 3);
+    return std::min(options_.jobs, options_.effort == Effort::quick ? 8 : 3);
   }
 
   std::unique_ptr<Executor> load(const std::string& store) {
@@ -169,9 +188,7 @@ class Audit {
   }
 
   Selection select(const Inventory& inventory) const {
-    std::vector<std::string> names(inventory.subjects.size());
-    std::ranges::transform(inventory.subjects, names.begin(), &SubjectSummary::name);
-    Selection selection{.subjects = select_names(names, options_.subjects)};
+    Selection selection{.subjects = select_names(names_in(inventory), options_.subjects)};
     for (const SubjectSummary& subject : inventory.subjects) {
       if (std::ranges::count(selection.subjects, subject.name) == 0) continue;
       std::ranges::copy_if(subject.jobs, std::back_inserter(selection.jobs),
@@ -182,12 +199,12 @@ class Audit {
     return selection;
   }
 
-  JobOptions job_options() const {
+  JobOptions job_options(const Executor& executor) const {
     JobOptions all{.effort = options_.effort,
                    .seed = options_.seed,
                    .alpha = kFalseAlarmRate,
                    .is_named = !options_.contracts.empty(),
-                   .threads = std::min(options_.jobs / worker_count(), kMostThreads),
+                   .threads = std::min(options_.jobs / executor.lane_count(), kMostThreads),
                    .only = request_.only,
                    .spelling = request_.spelling};
     // It starts now, after compiling and loading.

@@ -39,6 +39,7 @@ void for_each_option(AuditOptions& options, const auto& visit) {
   visit("update", options.update);
   visit("force", options.force);
   visit("format", options.format);
+  visit("device", options.device);
 }
 
 /// What the options select.
@@ -66,6 +67,8 @@ struct AuditRequest {
   std::function<void()> while_waiting;
   /// Of the budget, by the front end.
   double seconds_spent = 0;
+  /// The pytest test that asks, as `/FOLDER/FILE::NAME`, which known failures may name instead.
+  std::string test;
   /// For a replay: the one trial to check.
   std::optional<Trial> only;
   /// May change the selection before it runs.

@@ -1,4 +1,6 @@
 configure_file(config.hpp.in include/rngcheck/config.hpp)
+list(JOIN CMAKE_CUDA_ARCHITECTURES ", " architectures)
+configure_file(cuda/build_facts.hpp.in generated/build_facts.hpp @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   profiles/*.cpp api/*.cpp reference/*.cpp cpu/*.cpp shared/*.cpp base/*.cpp)
@@ -8,7 +10,7 @@ target_compile_features(rngcheck_impl PUBLIC cxx_std_20)
 target_include_directories(rngcheck_impl
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
          $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>
-  PRIVATE ${PROJECT_SOURCE_DIR})
+  PRIVATE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(rngcheck_impl PRIVATE hwy::hwy OpenMP::OpenMP_CXX Threads::Threads)
 
 if(RNGCHECK_HAS_CUDA)

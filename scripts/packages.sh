@@ -2,7 +2,7 @@
 build_packages=(
   g++ cmake ninja-build
   libboost-dev libboost-program-options-dev libhwy-dev libkissfft-dev libssl-dev nlohmann-json3-dev
-  libgtest-dev libgmock-dev librapidcheck-dev
+  libzip-dev libgtest-dev libgmock-dev librapidcheck-dev
 )
 
 # Installs those of its arguments that are missing, or on another system lists them.

@@ -4,7 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
 #include <cstring>
+#include <memory>
+#include <optional>
+#include <utility>
 
 #include "contracts/model/subject.hpp"
 #include "impl/reference/elements.hpp"
@@ -88,7 +94,7 @@ GuardedBuffer::GuardedBuffer(const Operand& operand, const Placement& placement,
   payload_bytes_ = span * width;
   total_bytes_ = payload_first_ + payload_bytes_ + kBackGuard;
   memory_ = allocate(total_bytes_, backend);
-  if (!memory_) throw NotCovered("there is too little memory for that size");
+  if (!memory_) throw TooLittleMemory();
   tensor_.data = base() + payload_first_ + below * width;
 }
 

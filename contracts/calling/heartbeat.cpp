@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <mutex>
+#include <optional>
+#include <string>
 
 namespace rngcheck::contracts {
 namespace {

@@ -1,6 +1,9 @@
 #include "contracts/calling/observer.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
 
 #include "impl/reference/elements.hpp"
 

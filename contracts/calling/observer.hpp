@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <vector>
 #include "contracts/calling/rig.hpp"
 
 namespace rngcheck::contracts {

@@ -2,6 +2,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include "contracts/calling/heartbeat.hpp"
 #include "rngcheck/cuda.hpp"

@@ -1,4 +1,9 @@
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <vector>
 
 #include "contracts/planning/seeking.hpp"
 #include "contracts/planning/trial_planner.hpp"

@@ -1,6 +1,7 @@
 // Seeds as people choose them, which a random seed never is.
 #pragma once
 
+#include <optional>
 #include "contracts/model/contract.hpp"
 
 namespace rngcheck::contracts {

@@ -1,9 +1,16 @@
 #include <algorithm>
 #include <array>
 #include <barrier>
+#include <chrono>
+#include <cstdint>
 #include <ctime>
 #include <future>
+#include <optional>
+#include <span>
+#include <string>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "contracts/planning/taken_sizes.hpp"
 #include "contracts/planning/trial_planner.hpp"

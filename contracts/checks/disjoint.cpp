@@ -1,4 +1,9 @@
 #include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include "contracts/checks/repetition.hpp"
 #include "contracts/checks/requirements.hpp"

@@ -1,4 +1,12 @@
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "contracts/calling/rig.hpp"
 #include "contracts/golden/standard_cases.hpp"
@@ -80,7 +88,7 @@ std::optional<Failure> find_change(Context& context, const Trial& trial,
   }
   Outcome outcome;
   try {
-    outcome = evaluate(context.target, trial);
+    outcome = evaluate_case(context.target, trial);
   } catch (const NotCovered& declined) {
     return Failure{cat("the store has this case, but ", declined.what())};
   }

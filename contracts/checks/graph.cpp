@@ -1,3 +1,8 @@
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
 #include "contracts/checks/requirements.hpp"
 #include "contracts/planning/trial_planner.hpp"
 #include "rngcheck/cuda.hpp"

@@ -5,11 +5,17 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
 
 #include "contracts/checks/unwritten.hpp"
 #include "contracts/planning/taken_sizes.hpp"
 #include "contracts/statistics/sign_test.hpp"
 #include "contracts/statistics/variety.hpp"
+#include "contracts/support/memory.hpp"
 #include "rngcheck/cuda.hpp"
 
 namespace rngcheck::contracts {
@@ -90,11 +96,14 @@ void require_room(const Context& context, const Footprint& needed) {
   const double tensors =
       inputs + bytes_of(needed.outputs) * (context.info().allocates_outputs ? 3 : 1);
   const bool on_gpu = context.target.backend == Backend::cuda;
-  const double host =
-      static_cast<double>(sysconf(_SC_AVPHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const double host = std::min(
+      static_cast<double>(sysconf(_SC_AVPHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)),
+      static_cast<double>(memory_cap()));
   if (inputs + (on_gpu ? 0 : tensors) > 0.8 * host ||
-      (on_gpu && tensors > 0.9 * static_cast<double>(cuda::free_memory(0)))) {
-    throw NotCovered("there is too little memory for that size");
+      (on_gpu &&
+       tensors > 0.9 * static_cast<double>(std::min(cuda::free_memory(0),
+                                                    cuda::free_memory(context.info().gpu))))) {
+    throw TooLittleMemory();
   }
 }
 

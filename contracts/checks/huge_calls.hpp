@@ -1,6 +1,8 @@
 // The part of `width` that makes calls of billions of elements.
 #pragma once
 
+#include <optional>
+#include <vector>
 #include "contracts/planning/trial_planner.hpp"
 
 namespace rngcheck::contracts {

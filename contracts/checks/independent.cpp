@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <vector>
 
 #include "contracts/checks/repetition.hpp"
 #include "contracts/checks/requirements.hpp"

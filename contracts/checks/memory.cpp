@@ -1,5 +1,9 @@
 #include <algorithm>
 #include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
 
 #include "contracts/checks/requirements.hpp"
 #include "contracts/checks/unwritten.hpp"

@@ -1,3 +1,7 @@
+#include <cstdint>
+#include <optional>
+#include <random>
+#include <vector>
 #include "contracts/checks/requirements.hpp"
 #include "contracts/planning/trial_planner.hpp"
 #include "contracts/statistics/sign_test.hpp"

@@ -1,6 +1,11 @@
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
 #include <numeric>
+#include <optional>
+#include <vector>
 
 #include "contracts/checks/requirements.hpp"
 #include "contracts/planning/extreme_seeds.hpp"

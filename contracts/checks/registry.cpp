@@ -1,4 +1,9 @@
 #include "contracts/checks/registry.hpp"
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "impl/base/names.hpp"
 
 // One line a contract, each defined by the file of its name in checks/.
 // clang-format off
@@ -37,7 +42,7 @@ const Contract& find_contract(std::string_view name) {
   for (const Contract& contract : all_contracts()) {
     if (name == names.emplace_back(contract.name)) return contract;
   }
-  refuse_unknown("contract", name, names);
+  return all_contracts()[detail::index_of_name("contract", name, names)];
 }
 
 }  // namespace rngcheck::contracts

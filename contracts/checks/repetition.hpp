@@ -1,6 +1,7 @@
 // Outputs, or parts of them, that come again more often than chance allows.
 #pragma once
 
+#include <optional>
 #include "contracts/model/contract.hpp"
 
 namespace rngcheck::contracts {

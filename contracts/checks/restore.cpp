@@ -1,3 +1,8 @@
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
 #include "contracts/checks/requirements.hpp"
 #include "contracts/planning/trial_planner.hpp"
 #include "contracts/support/files.hpp"

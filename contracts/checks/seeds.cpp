@@ -1,6 +1,12 @@
 #include <algorithm>
 #include <bit>
+#include <cstdint>
+#include <functional>
 #include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "contracts/checks/chosen_seeds.hpp"
 #include "contracts/checks/requirements.hpp"

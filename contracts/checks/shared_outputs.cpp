@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <optional>
+#include <set>
 
 #include "contracts/calling/observer.hpp"
 #include "contracts/planning/pairings.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include "contracts/model/contract.hpp"
 
 namespace rngcheck::contracts {

@@ -1,3 +1,7 @@
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <vector>
 #include "contracts/checks/requirements.hpp"
 #include "contracts/planning/trial_planner.hpp"
 #include "rngcheck/cuda.hpp"

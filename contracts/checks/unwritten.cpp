@@ -1,4 +1,12 @@
 #include "contracts/checks/unwritten.hpp"
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <set>
+#include <vector>
 
 #include "contracts/calling/rig.hpp"
 #include "contracts/planning/taken_sizes.hpp"

@@ -1,6 +1,8 @@
 #include "contracts/checks/variation.hpp"
 
 #include <cmath>
+#include <cstdint>
+#include <optional>
 #include <random>
 #include <utility>
 

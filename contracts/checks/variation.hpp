@@ -2,6 +2,7 @@
 // it on its own.
 #pragma once
 
+#include <optional>
 #include "contracts/model/contract.hpp"
 
 namespace rngcheck::contracts {

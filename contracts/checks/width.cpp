@@ -1,5 +1,9 @@
 #include <algorithm>
 #include <bit>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <vector>
 
 #include "contracts/checks/huge_calls.hpp"
 #include "contracts/checks/requirements.hpp"

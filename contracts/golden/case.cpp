@@ -2,8 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <map>
 #include <set>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "contracts/support/files.hpp"
 #include "contracts/support/sha256.hpp"
@@ -12,6 +20,15 @@ namespace rngcheck::contracts {
 namespace {
 
 constexpr size_t kHashDigits = 64;
+constexpr int64_t kMostElements = int64_t{1} << 33;
+
+void require_within_limit(const Trial& trial) {
+  std::vector<int64_t> sizes = trial.earlier;
+  sizes.push_back(trial.part ? trial.part->count : trial.size());
+  if (const int64_t most = std::ranges::max(sizes); most > kMostElements)
+    refuse("the case makes ", most,
+           " elements, and the limit is 2^33; part= pins some of a longer call");
+}
 
 std::string parse_hex(std::string text, std::initializer_list<size_t> lengths,
                       std::string_view what) {
@@ -103,6 +120,7 @@ GoldenCase parse_case(const std::vector<std::string>& words) {
   const auto arrow = std::ranges::find(words, "->");
   if (arrow == words.end() || arrow == words.begin()) refuse("expected SUBJECT INPUTS -> RESULTS");
   GoldenCase pinned{unescape_word(words.front()), parse_trial({words.begin() + 1, arrow})};
+  require_within_limit(pinned.trial);
   std::set<std::string> seen;
   for (auto word = arrow + 1; word != words.end(); ++word) {
     const auto [key, value] = split_field(*word);

@@ -1,11 +1,18 @@
 #include "contracts/golden/standard_cases.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <new>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
 
 #include "contracts/calling/heartbeat.hpp"
 #include "contracts/calling/rig.hpp"
 #include "contracts/planning/taken_sizes.hpp"
 #include "contracts/planning/trial_planner.hpp"
+#include "contracts/support/memory.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -51,7 +58,10 @@ bool is_for_this_gpu(const Subject& subject, const Trial& trial) {
 std::optional<Outcome> evaluate_if_taken(Target target, const Trial& trial) {
   announce_trial(&trial);
   try {
-    if (target.subject.info.widest_shapes().allows(trial.shape)) return evaluate(target, trial);
+    if (target.subject.info.widest_shapes().allows(trial.shape))
+      return evaluate_case(target, trial);
+  } catch (const CaseTooLarge&) {
+    throw;
   } catch (const NotCovered&) {
     return std::nullopt;
   } catch (const InvalidArgument&) {
@@ -62,13 +72,39 @@ std::optional<Outcome> evaluate_if_taken(Target target, const Trial& trial) {
 
 }  // namespace
 
+Outcome evaluate_case(Target target, const Trial& trial) {
+  const auto too_large = [&] {
+    return CaseTooLarge(cat("cannot run the golden case ",
+                            GoldenCase{target.subject.info.name, trial}.key(), ": ",
+                            TooLittleMemory().what()));
+  };
+  if (trial.size() > 1 << 20 && !target.subject.info.allocates_outputs) {
+    const Signature signature = target.subject.signature(trial);
+    double bytes = 0;
+    for (const auto* operands : {&signature.inputs, &signature.outputs}) {
+      for (const Operand& operand : *operands)
+        bytes += static_cast<double>(element_count(operand.shape)) * size_of(operand.dtype);
+    }
+    // Each is in a buffer of the subject's, and in a copy of ours.
+    const int copies = target.backend == Backend::cuda ? 1 : 2;
+    if (copies * bytes > static_cast<double>(memory_cap())) throw too_large();
+  }
+  try {
+    return evaluate(target, trial);
+  } catch (const TooLittleMemory&) {
+    throw too_large();
+  } catch (const std::bad_alloc&) {
+    throw too_large();
+  }
+}
+
 std::vector<Trial> pinned_trials(const Subject& subject, const GoldenStore& store) {
   std::vector<Trial> trials;
   if (!store.cases().contains(subject.info.name)) return trials;
+  std::set<std::string> seen;
   for (const GoldenCase& pinned : store.cases().at(subject.info.name)) {
-    if (is_for_this_gpu(subject, pinned.trial) && std::ranges::count(trials, pinned.trial) == 0) {
+    if (is_for_this_gpu(subject, pinned.trial) && seen.insert(to_text(pinned.trial)).second)
       trials.push_back(pinned.trial);
-    }
   }
   return trials;
 }
@@ -115,7 +151,8 @@ Recording record(const Subject& subject, const GoldenStore& store) {
   }
   // If it takes none of its old cases, it starts anew.
   const bool starts_anew = recording.cases.empty() && !recording.obsolete.empty();
-  for (const Trial& trial : missing_trials(target, starts_anew ? GoldenStore() : store)) add(trial);
+  const GoldenStore empty;
+  for (const Trial& trial : missing_trials(target, starts_anew ? empty : store)) add(trial);
   if (recording.cases.empty() &&
       pinned_trials(subject, store).size() == recording.obsolete.size()) {
     refuse("cannot pin ", subject.info.name,

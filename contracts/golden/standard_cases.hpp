@@ -1,8 +1,19 @@
 #pragma once
 
+#include <stdexcept>
+#include <vector>
 #include "contracts/golden/store.hpp"
 
 namespace rngcheck::contracts {
+
+/// On a larger machine the case is as good as ever, so it is neither a failure nor obsolete.
+class CaseTooLarge : public InvalidArgument {
+ public:
+  using InvalidArgument::InvalidArgument;
+};
+
+/// `evaluate`, or CaseTooLarge.
+Outcome evaluate_case(Target target, const Trial& trial);
 
 /// The inputs that a store has for this subject, less those kept for another GPU.
 std::vector<Trial> pinned_trials(const Subject& subject, const GoldenStore& store);

@@ -1,9 +1,21 @@
 #include "contracts/golden/store.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <ranges>
 #include <set>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <tuple>
+#include <utility>
+#include <vector>
 
 #include "contracts/support/files.hpp"
+#include "contracts/support/lines.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -15,10 +27,11 @@ constexpr const char* kMagic = "rngcheck-golden";
 constexpr const char* kOwnFile = "cases.golden";
 constexpr const char* kUpstreamFolder = "upstream";
 
-std::vector<GoldenCase> read_cases(const fs::path& path, bool is_own) {
-  const std::vector<Line> lines = read_lines(path);
+std::vector<GoldenCase> read_cases(const fs::path& path, std::vector<Line> lines, bool is_own) {
+  std::erase_if(lines, [](const Line& line) { return line.words.empty(); });
   const auto damaged = [&](int number, std::string_view what) {
-    refuse(path.string(), ':', number, ": ", what, "; restore the file from version control");
+    refuse(path.string(), ':', number, ": ", shortened(what, 500),
+           "; restore the file from version control");
   };
   if (lines.empty() || lines.front().words.size() != 2 || lines.front().words[0] != kMagic) {
     damaged(lines.empty() ? 1 : lines.front().number, cat("expected '", kMagic, " VERSION'"));
@@ -71,9 +84,17 @@ GoldenStore::GoldenStore(const fs::path& folder) {
   if (has_upstream_folder) files.merge(golden_files(folder / kUpstreamFolder));
   for (const fs::path& path : files) {
     const bool is_own = path == folder / kOwnFile;
-    std::vector<GoldenCase> read = read_cases(path, is_own);
-    if (is_own) own_cases_ = read;
-    for (GoldenCase& pinned : read) cases_[pinned.subject].push_back(std::move(pinned));
+    const std::vector<Line> lines = read_lines_and_comments(path);
+    std::vector<GoldenCase> read = read_cases(path, lines, is_own);
+    if (is_own) {
+      own_cases_ = read;
+      own_comments_ = Comments(lines, read);
+    }
+    for (GoldenCase& pinned : read) {
+      std::vector<GoldenCase>& of_subject = cases_[pinned.subject];
+      places_.emplace(pinned.key(), of_subject.size());
+      of_subject.push_back(std::move(pinned));
+    }
   }
   is_complete_ |= cases_.empty();
 }
@@ -81,10 +102,9 @@ GoldenStore::GoldenStore(const fs::path& folder) {
 std::vector<const GoldenCase*> GoldenStore::find(const std::string& subject,
                                                  const Trial& trial) const {
   std::vector<const GoldenCase*> found;
-  if (!cases_.contains(subject)) return found;
-  for (const GoldenCase& pinned : cases_.at(subject)) {
-    if (pinned.trial == trial) found.push_back(&pinned);
-  }
+  const auto [first, end] = places_.equal_range(GoldenCase{subject, trial}.key());
+  for (auto place = first; place != end; ++place)
+    found.push_back(&cases_.at(subject)[place->second]);
   return found;
 }
 
@@ -97,13 +117,17 @@ std::vector<std::string> GoldenStore::subjects_besides(
   return others;
 }
 
-void write_own_cases(const fs::path& folder, std::vector<GoldenCase> cases) {
-  std::ranges::sort(cases, {}, [](const GoldenCase& pinned) {
-    return std::tuple(pinned.subject, pinned.trial.size(), pinned.key(), pinned.recorded_from);
-  });
-  std::string text = cat(kMagic, ' ', kFormatVersion, "\n# Written by `rngcheck golden update`.\n");
-  for (const GoldenCase& pinned : cases) text += cat(pinned, '\n');
-  write_file(folder / kOwnFile, text + "end\n");
+void write_own_cases(const fs::path& folder, std::vector<GoldenCase> cases,
+                     const Comments& comments) {
+  if (cases.size() > kMostLines)
+    refuse("a store holds at most ", kMostLines, " cases; start another");
+  std::multimap<std::tuple<std::string, int64_t, std::string, std::string>, GoldenCase> sorted;
+  for (GoldenCase& pinned : cases) {
+    std::tuple order(pinned.subject, pinned.trial.size(), pinned.key(), pinned.recorded_from);
+    sorted.emplace(std::move(order), std::move(pinned));
+  }
+  std::ranges::move(sorted | std::views::values, cases.begin());
+  write_file(folder / kOwnFile, comments.around(cat(kMagic, ' ', kFormatVersion), cases));
 }
 
 }  // namespace rngcheck::contracts

@@ -1,7 +1,12 @@
 #include "contracts/golden/update.hpp"
 
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <iterator>
 #include <map>
 #include <set>
+#include <string>
 
 #include "contracts/support/files.hpp"
 
@@ -87,7 +92,7 @@ UpdateOutcome update_store(const std::filesystem::path& folder, Recording record
                                              options.spelling.of("forced_update"), " accepts it.\n")
                                        : ".\n")};
   }
-  write_own_cases(folder, changes.result);
+  write_own_cases(folder, changes.result, store.own_comments());
   return {true, cat(describe(changes), "Updated ", folder.string(), ": ", counts, '\n')};
 }
 

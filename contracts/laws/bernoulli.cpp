@@ -1,3 +1,4 @@
+#include <optional>
 #include "contracts/laws/law_form.hpp"
 #include "contracts/statistics/cells.hpp"
 #include "contracts/statistics/support.hpp"

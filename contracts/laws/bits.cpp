@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <optional>
 
 #include "contracts/laws/law_form.hpp"
 #include "contracts/statistics/cells.hpp"

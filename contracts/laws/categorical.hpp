@@ -2,6 +2,7 @@
 // subject, trial by trial, so this law has no text form but its name.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>

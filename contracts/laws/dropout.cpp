@@ -1,4 +1,6 @@
 #include <cmath>
+#include <optional>
+#include <span>
 
 #include "contracts/laws/law_form.hpp"
 #include "contracts/statistics/cells.hpp"

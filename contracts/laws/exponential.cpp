@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "contracts/laws/law_form.hpp"
 #include "contracts/statistics/cells.hpp"

@@ -1,6 +1,7 @@
 #include "contracts/laws/law_form.hpp"
 
 #include <cmath>
+#include <string_view>
 
 namespace rngcheck::contracts {
 

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <optional>
 
 #include "contracts/laws/law_form.hpp"
 #include "contracts/statistics/cells.hpp"

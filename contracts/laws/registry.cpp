@@ -1,8 +1,14 @@
 #include "contracts/laws/registry.hpp"
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "contracts/laws/categorical.hpp"
+#include "impl/base/names.hpp"
 
 // One line a law, each defined by the file of its name here.
 // clang-format off
@@ -29,7 +35,7 @@ const LawForm& find_form(std::string_view name) {
   for (const LawForm& form : all_laws()) {
     if (name == names.emplace_back(form.name)) return form;
   }
-  refuse_unknown("expectation", name, names);
+  return all_laws()[detail::index_of_name("expectation", name, names)];
 }
 
 }  // namespace
@@ -69,7 +75,7 @@ Expected make_law(std::string_view name, const Params& params) {
 }
 
 DeclaredLaw declare_law(std::string_view text, DType dtype) {
-  if (text.empty() || text == kCategorical) return {.is_categorical = !text.empty()};
+  if (text.empty() || detail::means(text, kCategorical)) return {.is_categorical = !text.empty()};
   const Expected law = parse_law(text);
   law->validate(dtype);
   return {law};

@@ -1,3 +1,6 @@
+#include <optional>
+#include <string>
+#include <utility>
 #include "contracts/laws/law_form.hpp"
 #include "contracts/statistics/cells.hpp"
 #include "contracts/statistics/support.hpp"

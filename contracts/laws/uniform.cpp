@@ -1,5 +1,8 @@
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <string>
+#include <utility>
 
 #include "contracts/laws/law_form.hpp"
 #include "contracts/statistics/cells.hpp"

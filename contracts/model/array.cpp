@@ -1,7 +1,14 @@
 #include "contracts/model/array.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <cstring>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include "rngcheck/text.hpp"
 

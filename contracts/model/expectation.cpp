@@ -1,6 +1,7 @@
 #include "contracts/model/expectation.hpp"
 
 #include <algorithm>
+#include <cstddef>
 
 namespace rngcheck::contracts {
 

@@ -1,6 +1,7 @@
 // What an audit may expect of an output. Each law in contracts/laws/ is one of these.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>

@@ -1,4 +1,7 @@
 #include "contracts/model/failure.hpp"
+#include <string>
+#include <string_view>
+#include <utility>
 
 namespace rngcheck::contracts {
 

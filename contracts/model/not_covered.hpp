@@ -29,6 +29,12 @@ class TooLittleData : public NotCovered {
   using NotCovered::NotCovered;
 };
 
+/// A larger machine would run it.
+class TooLittleMemory : public NotCovered {
+ public:
+  TooLittleMemory() : NotCovered("there is too little memory for that size") {}
+};
+
 /// No NotCovered, so that it passes through code which tries something else instead.
 class OutOfTime : public std::runtime_error {
  public:

@@ -1,6 +1,8 @@
 #include "contracts/model/spelling.hpp"
 
 #include <algorithm>
+#include <string>
+#include <string_view>
 
 #include "rngcheck/text.hpp"
 

@@ -2,6 +2,10 @@
 
 #include <array>
 #include <cmath>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
 
 #include "contracts/support/mix.hpp"
 #include "rngcheck/text.hpp"

@@ -1,13 +1,17 @@
 // What the contracts see of a built-in operator or a user's kernel. They never ask which it is.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "contracts/model/array.hpp"
@@ -106,6 +110,8 @@ struct SubjectInfo {
   bool capturable = true;
   /// Its output may depend on the GPU that it runs on, which is that of `settings`.
   bool bound_to_gpu = false;
+  /// The ordinal of the GPU that it runs on. The harness's own buffers are on GPU 0.
+  int gpu = 0;
   /// It is documented to use only this many low bits of a seed.
   int seed_bits = 64;
   /// Calls on different states may run at once.

@@ -1,8 +1,16 @@
 #include "contracts/model/trial.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
 #include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
+#include "impl/base/names.hpp"
 #include "rngcheck/tensor.hpp"
 #include "rngcheck/text.hpp"
 
@@ -98,11 +106,16 @@ bool Setting::operator==(const Setting& other) const {
 
 Setting parse_setting(const std::map<std::string, std::string>& params, std::string_view gpu) {
   Setting setting;
-  for (const auto& [name, text] : params) setting.params[name] = parse_param(text, name);
+  for (const auto& [typed, text] : params) {
+    const std::string name = detail::own_name(typed);
+    if (!setting.params.emplace(name, parse_param(text, name)).second)
+      refuse("parameter ", name, " is given twice; keep one");
+  }
   if (gpu.empty()) return setting;
+  const std::string lower = detail::lower_case(gpu);
   const bool is_counts =
-      gpu.find('x') != gpu.npos && gpu.find_first_not_of("-0123456789x") == gpu.npos;
-  validate(setting.geometry.emplace(is_counts ? parse_geometry(gpu) : named_geometry(gpu)));
+      lower.find('x') != lower.npos && lower.find_first_not_of("-0123456789x") == lower.npos;
+  validate(setting.geometry.emplace(is_counts ? parse_geometry(lower) : named_geometry(gpu)));
   return setting;
 }
 

@@ -1,4 +1,10 @@
 #include "contracts/planning/pairings.hpp"
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
 
 #include "contracts/calling/observer.hpp"
 

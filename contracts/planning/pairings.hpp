@@ -1,6 +1,11 @@
 // The ways in which contracts set two outputs side by side.
 #pragma once
 
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <utility>
 #include "contracts/model/contract.hpp"
 #include "contracts/statistics/dependence.hpp"
 

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string>
 
 #include "contracts/calling/rig.hpp"
 #include "contracts/planning/trial_planner.hpp"

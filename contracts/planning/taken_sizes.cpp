@@ -3,8 +3,14 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
 #include <numeric>
+#include <optional>
 #include <set>
+#include <utility>
+#include <vector>
 
 #include "contracts/calling/rig.hpp"
 

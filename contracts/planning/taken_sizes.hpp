@@ -2,6 +2,7 @@
 // calling it. What they find depends on the subject alone, not on what was asked before.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 

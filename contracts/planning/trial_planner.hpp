@@ -1,7 +1,9 @@
 // The sizes, states and placements that contracts build their plans from.
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <random>
 #include <vector>
 

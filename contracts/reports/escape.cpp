@@ -2,6 +2,8 @@
 
 #include <boost/nowide/utf/utf.hpp>
 #include <iterator>
+#include <string>
+#include <string_view>
 
 #include "rngcheck/text.hpp"
 

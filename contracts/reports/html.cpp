@@ -1,4 +1,11 @@
 #include <algorithm>
+#include <cstddef>
+#include <cstdlib>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "contracts/reports/escape.hpp"
 #include "contracts/reports/report.hpp"

@@ -1,4 +1,10 @@
 #include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "contracts/reports/escape.hpp"
 #include "contracts/reports/report.hpp"
@@ -10,14 +16,26 @@ std::string attribute(std::string_view name, std::string_view value) {
   return cat(' ', name, "=\"", markup_text(value), '"');
 }
 
-/// JUnit has no known failure. It goes as a skip, since it is no pass.
+/// Jenkins's schema wants `errors` on a suite, and refuses `skipped` on the root.
 std::string counts(std::span<const Result> results) {
-  const auto count = [&](Verdict verdict) {
-    return std::ranges::count(results, verdict, &Result::verdict);
-  };
-  return cat(attribute("tests", cat(results.size())),
-             attribute("failures", cat(count(Verdict::fail))),
-             attribute("skipped", cat(count(Verdict::skip) + count(Verdict::known))));
+  return cat(
+      attribute("tests", cat(results.size())),
+      attribute("failures", cat(std::ranges::count(results, Verdict::fail, &Result::verdict))),
+      attribute("errors", "0"));
+}
+
+/// JUnit has no known failure. It goes as a skip, since it is no pass.
+std::string skips(std::span<const Result> results) {
+  return attribute("skipped", cat(std::ranges::count_if(results, [](const Result& result) {
+                     return result.verdict == Verdict::skip || result.verdict == Verdict::known;
+                   })));
+}
+
+/// In milliseconds, as some versions of that schema take no more digits.
+std::string duration(double seconds) {
+  const int64_t milliseconds = std::llround(seconds * 1000);
+  return attribute("time",
+                   cat(milliseconds / 1000, '.', cat(1000 + milliseconds % 1000).substr(1)));
 }
 
 std::string body_of(const Result& result) {
@@ -45,15 +63,14 @@ std::string body_of(const Result& result) {
 std::string render_junit(const Report& report) {
   std::string xml = cat("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites",
                         attribute("name", cat("rngcheck ", report.title)), counts(report.results),
-                        attribute("time", std::to_string(report.seconds)), ">\n");
+                        duration(report.seconds), ">\n");
   for (const std::span<const Result> results : report.by_subject()) {
-    xml +=
-        cat("  <testsuite", attribute("name", results.front().job.subject), counts(results), ">\n");
+    xml += cat("  <testsuite", attribute("name", results.front().job.subject), counts(results),
+               skips(results), ">\n");
     for (const Result& result : results) {
       xml += cat("    <testcase", attribute("classname", result.job.subject),
                  attribute("name", cat(result.job.contract, " on ", result.job.backend)),
-                 attribute("time", std::to_string(result.seconds)), '>', body_of(result),
-                 "</testcase>\n");
+                 duration(result.seconds), '>', body_of(result), "</testcase>\n");
     }
     const std::vector<std::string> warnings = report.warnings();
     if (results.data() == report.results.data() && !warnings.empty())

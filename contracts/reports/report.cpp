@@ -1,8 +1,16 @@
 #include "contracts/reports/report.hpp"
 
+#include "impl/base/names.hpp"
+
 #include <algorithm>
+#include <cstddef>
 #include <map>
 #include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 namespace rngcheck::contracts {
 
@@ -95,13 +103,13 @@ std::string summary_of(const Result& result) {
   return result.trial ? cat("at n = ", result.trial->size()) : "";
 }
 
-void validate_format(std::string_view format) {
+std::string parse_format(std::string_view typed) {
   const std::vector<std::string> formats = {"text", "json", "junit", "html"};
-  if (std::ranges::count(formats, format) == 0) refuse_unknown("format", format, formats);
+  return formats[detail::index_of_name("format", typed, formats)];
 }
 
-std::string render(const Report& report, std::string_view format, TextStyle style) {
-  validate_format(format);
+std::string render(const Report& report, std::string_view typed_format, TextStyle style) {
+  const std::string format = parse_format(typed_format);
   if (format == "json") return render_json(report);
   if (format == "junit") return render_junit(report);
   return format == "html" ? render_html(report) : render_text(report, style);

@@ -1,7 +1,11 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
+#include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "contracts/run/result.hpp"
@@ -53,7 +57,7 @@ std::string render_junit(const Report& report);
 std::string render_html(const Report& report);
 
 /// Refuses a name that `render` does not take.
-void validate_format(std::string_view format);
+std::string parse_format(std::string_view typed);
 /// `format` is text, json, junit or html.
 std::string render(const Report& report, std::string_view format, TextStyle style = {});
 

@@ -1,4 +1,13 @@
 #include <algorithm>
+#include <array>
+#include <cstddef>
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "contracts/reports/escape.hpp"
 #include "contracts/reports/report.hpp"

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <map>
 #include <tuple>
+#include <utility>
+#include <vector>
 
 namespace rngcheck::contracts {
 namespace {

@@ -1,6 +1,7 @@
 // Which trials of a plan a time budget has to leave room for, and in what order they run.
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 #include "contracts/model/contract.hpp"

@@ -1,11 +1,17 @@
 #include "contracts/run/diagnosis.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <new>
+#include <optional>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "contracts/calling/heartbeat.hpp"
 #include "contracts/calling/rig.hpp"
 #include "contracts/checks/unwritten.hpp"
+#include "contracts/golden/standard_cases.hpp"
 #include "contracts/planning/taken_sizes.hpp"
 #include "contracts/run/shrink.hpp"
 
@@ -52,8 +58,12 @@ std::optional<Failure> check_trial(const Contract& contract, Context& context, c
     return contract.check(context, trial);
   } catch (const SubjectFault& error) {
     return fault_of(error);
+  } catch (const CaseTooLarge&) {
+    throw;
   } catch (const InvalidArgument& error) {
     return fault_of(error);
+  } catch (const std::bad_alloc&) {
+    throw TooLittleMemory();
   }
 }
 

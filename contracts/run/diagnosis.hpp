@@ -1,6 +1,8 @@
 // From a trial that fails to what is reported of it.
 #pragma once
 
+#include <optional>
+#include <vector>
 #include "contracts/model/contract.hpp"
 
 namespace rngcheck::contracts {

@@ -1,4 +1,9 @@
 #include "contracts/run/in_process.hpp"
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "contracts/checks/registry.hpp"
 
@@ -30,7 +35,7 @@ Result InProcess::run(const Job& job, const JobOptions& options, const Elsewhere
 Recording InProcess::record(const std::string& name) const {
   const Subject& pinned = subject(name);
   if (const auto why = why_unavailable(pinned.info.backends.front())) throw Unavailable(*why);
-  return contracts::record(pinned, store_.value_or(GoldenStore()));
+  return store_ ? contracts::record(pinned, *store_) : contracts::record(pinned, {});
 }
 
 }  // namespace rngcheck::contracts

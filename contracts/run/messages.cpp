@@ -3,7 +3,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <nlohmann/json.hpp>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
 
 namespace nlohmann {
 
@@ -55,7 +62,7 @@ void from_json(const json& from, Setting& to) { to = from.get<Trial>().setting; 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spelling, prefix, between_words, suffix, before_value,
                                    exceptions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadSpec, file, compiler_flags, library, expect, like, setting,
-                                   spelling)
+                                   device, spelling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, subject, contract, backend)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobOptions, effort, seed, alpha, seconds, most_seconds, is_known,
                                    is_named, threads, geometry, only, spelling)
@@ -63,7 +70,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, kind, spec, store, timeout, job, optio
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, choices, multiple, least, most)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shapes, axes, any_rank)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SubjectSummary, name, remark, shapes, flaws, jobs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inventory, subjects, gpu)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inventory, subjects, gpu, is_gpu_exclusive)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Picture, title, x_label, x, observed, expected)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, seen, cause, index, picture, is_fault, code, counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, trials, smallest, largest, not_covered, notes)

@@ -1,6 +1,9 @@
 // What a supervisor and its worker say to each other.
 #pragma once
 
+#include <functional>
+#include <optional>
+#include <string>
 #include "contracts/golden/standard_cases.hpp"
 #include "contracts/run/runner.hpp"
 #include "contracts/run/summary.hpp"

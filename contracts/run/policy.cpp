@@ -1,18 +1,20 @@
 #include "contracts/run/policy.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "contracts/checks/registry.hpp"
-#include "contracts/support/files.hpp"
 
 namespace rngcheck::contracts {
 namespace {
 
 const KnownFailure* listing_of(const Policy& policy, const Job& job) {
   const auto found = std::ranges::find_if(policy.known, [&](const KnownFailure& known) {
-    return known.contract == job.contract && matches_glob(known.subject_glob, job.subject);
+    return known.contract == job.contract && std::ranges::count(known.subjects, job.subject) > 0;
   });
   return found != policy.known.end() ? &*found : nullptr;
 }
@@ -29,7 +31,9 @@ std::optional<std::string> why_known(const Policy& policy, const SubjectSummary*
 void weigh_skip(Result& result, bool is_decided_elsewhere) {
   if (result.needs_gpu) {
     result.is_undecided = true;
-    result.remedy = "run it on a machine with a GPU";
+    // Where there is one, the reason says what to do.
+    if (result.reason.find("has no code for this GPU") == std::string::npos)
+      result.remedy = "run it on a machine with a GPU";
   }
   const bool is_needed =
       find_contract(result.job.contract).must_be_decided && !is_decided_elsewhere;
@@ -38,34 +42,13 @@ void weigh_skip(Result& result, bool is_decided_elsewhere) {
 
 }  // namespace
 
-std::vector<KnownFailure> read_known_failures(const std::filesystem::path& path) {
-  std::vector<KnownFailure> known;
-  for (const Line& line : read_lines(path)) {
-    try {
-      if (line.words.size() > 2)
-        refuse("expected CONTRACT or SUBJECT CONTRACT; a reason goes after #");
-      known.push_back({line.words.size() == 2 ? unescape_word(line.words.front()) : "*",
-                       find_contract(line.words.back()).name,
-                       line.comment.empty() ? cat("listed in ", path.string()) : line.comment,
-                       cat(path.string(), ':', line.number)});
-    } catch (const InvalidArgument& error) {
-      refuse(path.string(), ':', line.number, ": ", error.what());
-    }
-  }
-  return known;
-}
-
 bool is_listed(const Policy& policy, const Job& job) { return listing_of(policy, job) != nullptr; }
 
-std::vector<std::string> unmatched_lines(const Policy& policy,
-                                         const std::vector<SubjectSummary>& subjects) {
+std::vector<std::string> unmatched_lines(const Policy& policy) {
   std::vector<std::string> lines;
   for (const KnownFailure& known : policy.known) {
-    const auto is_for = [&](const SubjectSummary& subject) {
-      return matches_glob(known.subject_glob, subject.name);
-    };
-    if (!subjects.empty() && std::ranges::none_of(subjects, is_for))
-      lines.push_back(cat(known.place, ": ", known.subject_glob, ' ', known.contract));
+    if (known.subjects.empty())
+      lines.push_back(cat(known.place, ": ", shortened(known.pattern, 300), ' ', known.contract));
   }
   return lines;
 }
@@ -111,38 +94,6 @@ void apply_policy(const Policy& policy, const std::vector<SubjectSummary>& subje
                                           "); take it off the list");
     }
   }
-}
-
-bool matches_glob(const std::string& glob, const std::string& name) {
-  return glob == name || fnmatch(glob.c_str(), name.c_str(), 0) == 0 ||
-         fnmatch(cat(glob, ":*").c_str(), name.c_str(), 0) == 0;
-}
-
-std::vector<std::string> select_names(const std::vector<std::string>& names,
-                                      const std::vector<std::string>& globs) {
-  for (const std::string& glob : globs) {
-    if (std::ranges::any_of(names,
-                            [&](const std::string& name) { return matches_glob(glob, name); }))
-      continue;
-    std::set<std::string> starts;
-    for (const std::string& name : names) {
-      std::vector<std::string> parts = split(name, ':');
-      parts.resize(std::min(parts.size(), split(glob, ':').size()));
-      starts.insert(join(parts, ":"));
-    }
-    try {
-      refuse_unknown("subject", glob, {starts.begin(), starts.end()});
-    } catch (const InvalidArgument& error) {
-      refuse("nothing matches: ", error.what());
-    }
-  }
-  std::vector<std::string> chosen;
-  std::ranges::copy_if(names, std::back_inserter(chosen), [&](const std::string& name) {
-    return globs.empty() || std::ranges::any_of(globs, [&](const std::string& glob) {
-             return matches_glob(glob, name);
-           });
-  });
-  return chosen;
 }
 
 }  // namespace rngcheck::contracts

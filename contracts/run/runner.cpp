@@ -1,7 +1,14 @@
 #include "contracts/run/runner.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
 #include <set>
+#include <utility>
+#include <vector>
 
 #include "contracts/calling/heartbeat.hpp"
 #include "contracts/planning/taken_sizes.hpp"

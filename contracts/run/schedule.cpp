@@ -1,8 +1,12 @@
 #include "contracts/run/schedule.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <functional>
 #include <mutex>
 #include <numeric>
+#include <string>
+#include <vector>
 
 #include "contracts/checks/registry.hpp"
 #include "contracts/support/stopwatch.hpp"

@@ -1,8 +1,10 @@
 // The order of a run's jobs, and each one's share of the false-alarm rate and of the time.
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "contracts/run/executor.hpp"

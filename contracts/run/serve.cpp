@@ -6,10 +6,17 @@
 
 #include <cmath>
 #include <csignal>
+#include <cstdio>
+#include <exception>
+#include <memory>
+#include <new>
+#include <optional>
 
 #include "contracts/calling/rig.hpp"
 #include "contracts/run/in_process.hpp"
 #include "contracts/run/worker.hpp"
+#include "contracts/support/memory.hpp"
+#include "rngcheck/cuda.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -40,7 +47,10 @@ class Server {
       asked.saved_state = saved;
       return peer_.ask(asked).outcome;
     };
-    return {.result = here_->run(query.job, query.options, elsewhere)};
+    // This process holds such a GPU, so no peer could.
+    const bool is_alone =
+        query.job.backend == Backend::cuda && cuda::device_count() > 0 && cuda::is_exclusive(0);
+    return {.result = here_->run(query.job, query.options, is_alone ? Elsewhere() : elsewhere)};
   }
 
  private:
@@ -65,6 +75,8 @@ Reply answer_or_error(Server& server, const Query& query) {
   } catch (const DeviceError& error) {
     // Before any call of the subject, the GPU itself is at fault: full, say, or in exclusive use.
     return {has_called_gpu() ? Status::broken : Status::unavailable, error.what()};
+  } catch (const std::bad_alloc&) {
+    return {Status::refused, out_of_memory()};
   } catch (const std::exception& error) {
     return {Status::bug, cat(query.job.subject, ' ', query.job.contract, ": ", error.what())};
   }

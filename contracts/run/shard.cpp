@@ -1,7 +1,11 @@
 #include "contracts/run/shard.hpp"
 
+#include <cstdint>
 #include <map>
+#include <string>
+#include <string_view>
 #include <tuple>
+#include <vector>
 
 #include "contracts/checks/registry.hpp"
 

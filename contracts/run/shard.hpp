@@ -1,6 +1,7 @@
 // Spreads one run over several machines or GPUs.
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 #include <vector>
 

@@ -1,7 +1,13 @@
 #include "contracts/run/shrink.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <set>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "contracts/support/stopwatch.hpp"
 

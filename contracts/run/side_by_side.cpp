@@ -1,8 +1,13 @@
 #include "contracts/run/side_by_side.hpp"
 
 #include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <future>
 #include <mutex>
+#include <optional>
+#include <vector>
 
 namespace rngcheck::contracts {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
+#include <vector>
 
 #include "contracts/checks/registry.hpp"
 #include "contracts/run/runner.hpp"
@@ -24,12 +26,15 @@ SubjectSummary summarize(const Subject& subject) {
 
 Inventory take_inventory(const Subjects& subjects) {
   Inventory inventory;
-  bool wants_gpu = false;
+  std::optional<int> gpu;
   for (const auto& subject : subjects) {
     inventory.subjects.push_back(summarize(*subject));
-    wants_gpu |= std::ranges::count(subject->info.backends, Backend::cuda) > 0;
+    if (std::ranges::count(subject->info.backends, Backend::cuda) > 0) gpu = subject->info.gpu;
   }
-  if (wants_gpu && cuda::device_count() > 0) inventory.gpu = cuda::device_name(0);
+  if (gpu && cuda::device_count() > 0) {
+    inventory.gpu = cuda::device_name(*gpu);
+    inventory.is_gpu_exclusive = cuda::is_exclusive(*gpu);
+  }
   return inventory;
 }
 

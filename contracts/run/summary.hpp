@@ -21,6 +21,8 @@ struct Inventory {
   std::vector<SubjectSummary> subjects;
   /// The GPU that they run on, if one of them needs it and there is one.
   std::string gpu;
+  /// Only one process at a time can use it.
+  bool is_gpu_exclusive = false;
 };
 
 Inventory take_inventory(const Subjects& subjects);

@@ -1,7 +1,13 @@
 #include "contracts/run/supervisor.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <functional>
 #include <future>
+#include <stdexcept>
+#include <utility>
+#include <vector>
 
 #include "contracts/checks/registry.hpp"
 #include "contracts/run/shrink.hpp"
@@ -38,6 +44,7 @@ Supervisor::Supervisor(LoadSpec spec, WorkerOptions options)
     : spec_(std::move(spec)), options_(std::move(options)), first_worker_(make_worker()) {
   try {
     inventory_ = first_worker_.ask(query(Query::Kind::describe, {})).inventory;
+    if (inventory_.is_gpu_exclusive) options_.count = 1;
   } catch (const WorkerLost& loss) {
     if (spec_.is_builtin())
       throw std::runtime_error(cat("the worker did not start: ", loss.what()));

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
+#include <functional>
+#include <string>
 
 #include "contracts/run/executor.hpp"
 #include "contracts/run/worker.hpp"

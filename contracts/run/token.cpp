@@ -1,6 +1,14 @@
 #include "contracts/run/token.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <iterator>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "contracts/checks/registry.hpp"
 #include "contracts/support/files.hpp"
@@ -42,6 +50,7 @@ std::string make_token(const Replay& replay) {
   if (!replay.spec.compiler_flags.empty()) add("in", std::filesystem::current_path().string());
   add("expect", replay.spec.expect);
   add("like", replay.spec.like);
+  if (replay.spec.device) add("device", device_text(*replay.spec.device));
   if (job.contract == "golden") add("store", absolute(replay.store));
   std::ranges::transform(fields, fields.begin(), escape_word);
   const std::string body = join(fields, ",");
@@ -75,6 +84,8 @@ Replay parse_token(std::string_view token) {
       *texts.at(key) = value;
     } else if (key == "flag") {
       replay.spec.compiler_flags.push_back(value);
+    } else if (key == "device") {
+      replay.spec.device = parse_device(value);
     } else if (key == "effort") {
       replay.effort = parse_effort(value);
     } else {

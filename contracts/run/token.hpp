@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+#include <string_view>
 #include "contracts/run/result.hpp"
 #include "contracts/subjects/loading.hpp"
 

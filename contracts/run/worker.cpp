@@ -3,6 +3,16 @@
 #include <sys/shm.h>
 #include <sys/socket.h>
 #include <unistd.h>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
 
 #include "contracts/support/stopwatch.hpp"
 
@@ -37,9 +47,12 @@ void Worker::start() {
   // statistics most of their page faults and TLB misses.
   const std::vector<std::string> environment = {"OMP_WAIT_POLICY=passive",
                                                 "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"};
+  // A binary for another architecture cannot start itself.
+  const char* const emulator = std::getenv("RNGCHECK_EMULATOR");
+  std::vector<std::string> command = {program_, kWorkerArgument, cat(segment)};
+  if (emulator != nullptr && *emulator != '\0') command.insert(command.begin(), emulator);
   child_ = std::make_unique<Child>(
-      std::vector<std::string>{program_, kWorkerArgument, cat(segment)},
-      Child::Options{environment, {their_end.get()}, own_group_, kOutputKept});
+      command, Child::Options{environment, {their_end.get()}, own_group_, kOutputKept});
 }
 
 void Worker::lose(std::string what, bool hung) {

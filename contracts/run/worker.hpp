@@ -3,6 +3,9 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
+#include <utility>
 
 #include "contracts/calling/heartbeat.hpp"
 #include "contracts/run/messages.hpp"

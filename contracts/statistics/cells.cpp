@@ -3,8 +3,13 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <numbers>
+#include <span>
+#include <utility>
+#include <vector>
 
 namespace rngcheck::contracts {
 namespace {

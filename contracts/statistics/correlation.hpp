@@ -2,6 +2,8 @@
 // between two seeds, which have mean zero at every position whatever the distribution there.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "contracts/statistics/sample.hpp"

@@ -2,7 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <numeric>
+#include <span>
+#include <string>
+#include <vector>
 
 #include "rngcheck/text.hpp"
 

@@ -1,6 +1,8 @@
 // Shows counts against what was expected, as a table and as a picture.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 

@@ -2,9 +2,11 @@
 // sign test on fresh seeds convicts.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "contracts/model/effort.hpp"
 #include "contracts/model/failure.hpp"

@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
 #include <unordered_map>
+#include <vector>
 
 #include "contracts/support/mix.hpp"
 

@@ -5,8 +5,13 @@
 #include <boost/math/special_functions/beta.hpp>
 #include <boost/math/special_functions/erf.hpp>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <numbers>
 #include <numeric>
+#include <span>
+#include <string>
+#include <vector>
 
 #include "contracts/statistics/count_table.hpp"
 #include "rngcheck/text.hpp"

@@ -2,6 +2,7 @@
 // sample size, and holds for each distribution within the cells' bounds.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>

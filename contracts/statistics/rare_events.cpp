@@ -1,6 +1,11 @@
 #include "contracts/statistics/rare_events.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <vector>
 
 namespace rngcheck::contracts {
 namespace {

@@ -2,8 +2,11 @@
 // the few places where they do vary line up at some lag.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "contracts/statistics/sample.hpp"
 

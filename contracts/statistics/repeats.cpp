@@ -4,8 +4,12 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstdint>
 #include <cstring>
+#include <functional>
+#include <optional>
 #include <random>
+#include <vector>
 
 #include "contracts/statistics/sign_test.hpp"
 #include "contracts/support/mix.hpp"

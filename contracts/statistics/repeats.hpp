@@ -3,8 +3,11 @@
 // if the elements are independent, those are distributed as the first two.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "contracts/model/failure.hpp"

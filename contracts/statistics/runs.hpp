@@ -2,6 +2,7 @@
 // changes with the seed, as after a rejection loop.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "contracts/statistics/fingerprints.hpp"

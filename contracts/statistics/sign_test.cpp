@@ -1,6 +1,8 @@
 #include "contracts/statistics/sign_test.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <string>
 
 #include "rngcheck/text.hpp"
 

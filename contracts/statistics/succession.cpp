@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
+#include <cstddef>
 #include <numbers>
+#include <span>
+#include <utility>
+#include <vector>
 
 namespace rngcheck::contracts {
 

@@ -1,6 +1,13 @@
 #include "contracts/statistics/tally.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <iterator>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "contracts/statistics/values.hpp"
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <random>
+#include <span>
 #include <string>
 #include <vector>
 

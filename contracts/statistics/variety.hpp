@@ -1,6 +1,7 @@
 // Whether a subject has only a handful of different outputs.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 
 #include "contracts/model/array.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include "contracts/subjects/loading.hpp"
 #include "contracts/support/files.hpp"
 

@@ -1,7 +1,12 @@
 #include "contracts/subjects/kernel_declaration.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <vector>
 
 namespace rngcheck::contracts {
 namespace {
@@ -126,6 +131,7 @@ DType dtype_of(rngcheck_dtype dtype) {
 
 SubjectInfo KernelDeclaration::info() const {
   SubjectInfo read{.name = name, .backends = {on_gpu() ? Backend::cuda : Backend::cpu}};
+  read.remark = remark;
   read.shapes = read_shapes(*this);
   validate_functions(c);
   validate_operands(*this, read.shapes.axes.size());

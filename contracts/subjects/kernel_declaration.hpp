@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,6 +19,7 @@ struct KernelDeclaration {
   std::vector<rngcheck_operand> outputs;
   /// Keeps `c.user` alive.
   std::shared_ptr<const void> owner;
+  std::string remark;
 
   bool promises(uint32_t flag) const { return (c.promises & flag) != 0; }
   bool on_gpu() const { return c.device == RNGCHECK_CUDA; }

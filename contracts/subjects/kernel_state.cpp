@@ -1,6 +1,12 @@
 #include "contracts/subjects/kernel_state.hpp"
 
+#include <cstdint>
 #include <cstring>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
 #include <utility>
 
 #include "contracts/subjects/kernel_callback.hpp"

@@ -2,13 +2,24 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <iterator>
+#include <memory>
 #include <numeric>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "contracts/laws/categorical.hpp"
 #include "contracts/laws/registry.hpp"
 #include "contracts/subjects/kernel_callback.hpp"
 #include "contracts/subjects/kernel_state.hpp"
 #include "contracts/subjects/like.hpp"
+#include "rngcheck/cuda.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -33,7 +44,13 @@ std::vector<rngcheck_tensor> c_views(std::span<const Tensor> tensors,
   return views;
 }
 
-void check_status(int status, std::string_view function) {
+void check_status(int status, std::string_view function, Backend backend) {
+  constexpr int kNoKernelImage = 209;  // A cudaError_t, perhaps from a library that it calls.
+  if (status == kNoKernelImage && backend == Backend::cuda) {
+    throw Unavailable(
+        cat("what the kernel launches has no code for this GPU; rebuild that with -arch=sm_",
+            cuda::architecture(0)));
+  }
   if (status == RNGCHECK_UNSUPPORTED) throw Declined("the kernel does not support that size");
   if (status != 0) throw SubjectFault(cat("its ", function, " returned ", status));
 }
@@ -75,7 +92,7 @@ class KernelSubject final : public Subject {
   void run(State& state, const Invocation& call) const override {
     const bool is_twin = call.backend != info.backends.front();
     check_status(invoke(is_twin ? declared_.c.cpu_twin : declared_.c.fill, state, call),
-                 is_twin ? "twin" : "fill");
+                 is_twin ? "twin" : "fill", call.backend);
     static_cast<KernelState&>(state).called(call.trial);
   }
 
@@ -85,7 +102,7 @@ class KernelSubject final : public Subject {
     const rngcheck_tensor upstream = c_view(grad_output, declared_.outputs.front().dtype);
     const rngcheck_tensor gradient = c_view(grad_input, declared_.inputs.front().dtype);
     check_status(invoke(declared_.c.backward, state, forward, &upstream, &gradient),
-                 "backward pass");
+                 "backward pass", forward.backend);
   }
 
   Expected expectation(const Trial& trial) const override {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include "contracts/subjects/kernel_declaration.hpp"
 #include "contracts/subjects/loading.hpp"
 

@@ -1,6 +1,10 @@
 #include "contracts/subjects/like.hpp"
 
 #include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "contracts/subjects/profile_subject.hpp"
 #include "impl/profiles/standard_ops.hpp"
@@ -25,15 +29,17 @@ Model hold_to_model(SubjectInfo& info, const LoadSpec& spec, DType dtype,
            spec.like, "'");
   }
   const Profile& profile = find_profile(names[0]);
-  const OpInfo& op = op_for(profile, names[1], dtype);
+  const OpInfo& op = op_for(profile, profile.op_named(names[1]), dtype);
   Setting& setting = info.settings.front() = spec.setting;
   const char* const law = detail::definition_of(op).law;
   if (expected && law != nullptr && expected->name == law)
     setting.params.insert(expected->params.begin(), expected->params.end());
 
   const bool on_gpu = info.backends.front() == Backend::cuda;
-  const bool has_gpu = cuda::device_count() > 0;
-  if (profile.needs_geometry && !setting.geometry && has_gpu) setting.geometry = cuda::geometry(0);
+  // Even counting the GPUs starts CUDA, after which a process cannot fork and use it.
+  const bool lacks_geometry = profile.needs_geometry && !setting.geometry;
+  const bool has_gpu = (on_gpu || lacks_geometry) && cuda::device_count() > 0;
+  if (lacks_geometry && has_gpu) setting.geometry = cuda::geometry(info.gpu);
   // A CUDA kernel cannot run here anyway, and that is the thing to report.
   if (has_gpu || !on_gpu) {
     require_geometry(profile, setting, spec.spelling);
@@ -59,7 +65,8 @@ std::optional<Model> settle_setting(SubjectInfo& info, const LoadSpec& spec, DTy
   std::optional<Model> model;
   if (!spec.like.empty()) model = hold_to_model(info, spec, dtype, expected);
   std::optional<GpuGeometry>& geometry = info.settings.front().geometry;
-  if (info.bound_to_gpu && !geometry && cuda::device_count() > 0) geometry = cuda::geometry(0);
+  if (info.bound_to_gpu && !geometry && cuda::device_count() > 0)
+    geometry = cuda::geometry(info.gpu);
   return model;
 }
 

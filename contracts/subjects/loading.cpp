@@ -3,13 +3,21 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
 #include <cstring>
+#include <filesystem>
+#include <memory>
 #include <set>
+#include <utility>
+#include <vector>
 
 #include "contracts/subjects/builtin.hpp"
+#include "contracts/subjects/gpu_code.hpp"
 #include "contracts/subjects/kernel_callback.hpp"
 #include "contracts/subjects/kernel_subject.hpp"
-#include "contracts/support/files.hpp"
+#include "impl/base/names.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -24,9 +32,9 @@ Function symbol_of(void* library, const char* name) {
   return reinterpret_cast<Function>(dlsym(library, name));
 }
 
-bool has_gpu_code(const LoadSpec& spec) {
-  if (!spec.file.ends_with(".so")) return spec.file.ends_with(".cu");
-  return read_file(spec.library).find(".nv_fatbin") != std::string::npos;
+bool runs_on_gpu(const LoadSpec& spec) {
+  if (spec.device) return spec.device == Device::Kind::cuda;
+  return spec.file.ends_with(".so") ? has_gpu_code(spec.library) : spec.file.ends_with(".cu");
 }
 
 /// The short form is the long form with nearly everything left out.
@@ -49,7 +57,11 @@ KernelDeclaration adapt_short_form(void* library, const LoadSpec& spec) {
   KernelDeclaration declared{.name = std::filesystem::path(spec.file).stem().string(),
                              .outputs = {{.name = "out", .dtype = RNGCHECK_F32}},
                              .owner = functions};
-  declared.c.device = has_gpu_code(spec) ? RNGCHECK_CUDA : RNGCHECK_CPU;
+  declared.c.device = runs_on_gpu(spec) ? RNGCHECK_CUDA : RNGCHECK_CPU;
+  if (!spec.device && !declared.on_gpu() && links_cuda(library)) {
+    declared.remark = cat("it links CUDA but got host pointers; ",
+                          spec.spelling.of("device", "cuda"), " gives device ones");
+  }
   declared.c.user = functions.get();
   declared.c.reserve = [](const rngcheck_call* call) {
     return static_cast<const ShortForm*>(call->user)->reserve(call->n);
@@ -101,7 +113,42 @@ std::vector<KernelDeclaration> read_long_form(decltype(&rngcheck_subjects) descr
   return declarations;
 }
 
+void settle_device(KernelDeclaration& declared, const LoadSpec& spec) {
+  if (!spec.device) return;
+  const auto given = runs_on_gpu(spec) ? RNGCHECK_CUDA : RNGCHECK_CPU;
+  if (declared.c.device != 0 && declared.c.device != given)
+    refuse("subject '", declared.name, "' declares another device; leave out ",
+           spec.spelling.of("device"));
+  declared.c.device = given;
+}
+
+Subjects read_subjects(void* library, const LoadSpec& spec) {
+  const auto describe_module =
+      symbol_of<decltype(&rngcheck_subjects)>(library, "rngcheck_subjects");
+  if (describe_module == nullptr)
+    return {make_kernel_subject(adapt_short_form(library, spec), spec)};
+  try {
+    Subjects subjects;
+    for (KernelDeclaration& declared : read_long_form(describe_module)) {
+      settle_device(declared, spec);
+      subjects.push_back(make_kernel_subject(std::move(declared), spec));
+    }
+    return subjects;
+  } catch (const InvalidArgument& error) {
+    refuse(spec.file, ": ", error.what());
+  }
+}
+
 }  // namespace
+
+std::string device_text(Device::Kind device) {
+  return device == Device::Kind::cuda ? "cuda" : "cpu";
+}
+
+Device::Kind parse_device(std::string_view name) {
+  return detail::index_of_name("device", name, {"cpu", "cuda"}) == 0 ? Device::Kind::cpu
+                                                                     : Device::Kind::cuda;
+}
 
 Subjects load_subjects(const LoadSpec& spec) {
   if (spec.is_builtin()) return builtin_subjects();
@@ -113,19 +160,12 @@ Subjects load_subjects(const LoadSpec& spec) {
     refuse("cannot load ", spec.file, ": ", reason, "; give libraries to link as ",
            spec.spelling.of("compiler_flags"));
   }
-  const auto describe_module =
-      symbol_of<decltype(&rngcheck_subjects)>(library, "rngcheck_subjects");
-  if (describe_module == nullptr)
-    return {make_kernel_subject(adapt_short_form(library, spec), spec)};
-  try {
-    Subjects subjects;
-    for (KernelDeclaration& declared : read_long_form(describe_module)) {
-      subjects.push_back(make_kernel_subject(std::move(declared), spec));
-    }
-    return subjects;
-  } catch (const InvalidArgument& error) {
-    refuse(spec.file, ": ", error.what());
-  }
+  Subjects subjects = read_subjects(library, spec);
+  const auto is_on_gpu = [](const auto& subject) {
+    return subject->info.backends.front() == Backend::cuda;
+  };
+  if (std::ranges::any_of(subjects, is_on_gpu)) require_code_for_this_gpu(spec.library, spec.file);
+  return subjects;
 }
 
 }  // namespace rngcheck::contracts

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "contracts/model/spelling.hpp"
@@ -20,10 +22,15 @@ struct LoadSpec {
   std::string like;
   /// For `like`.
   Setting setting;
+  /// Where the user says that its tensors are.
+  std::optional<Device::Kind> device;
   Spelling spelling;
 
   bool is_builtin() const { return file.empty(); }
 };
+
+std::string device_text(Device::Kind device);
+Device::Kind parse_device(std::string_view name);
 
 /// Runs a user's code, so only a worker process should call it for a file.
 Subjects load_subjects(const LoadSpec& spec);

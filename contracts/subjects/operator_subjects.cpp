@@ -2,8 +2,15 @@
 #include "contracts/subjects/operator_subjects.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "contracts/support/mix.hpp"
 #include "rngcheck/cuda.hpp"

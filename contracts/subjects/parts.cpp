@@ -1,6 +1,11 @@
 #include "contracts/subjects/parts.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
 
 #include "contracts/calling/guarded_buffer.hpp"
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
+#include <span>
 
 #include "contracts/model/array.hpp"
 #include "rngcheck/profile.hpp"

@@ -1,6 +1,13 @@
 #include "contracts/subjects/profile_subject.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
 
 #include "contracts/calling/guarded_buffer.hpp"
 #include "contracts/laws/registry.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include "contracts/model/subject.hpp"
 
 namespace rngcheck::contracts {

@@ -7,10 +7,17 @@
 
 #include <array>
 #include <cctype>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
 #include <cstring>
+#include <filesystem>
 #include <random>
-#include <sstream>
+#include <string>
+#include <string_view>
+#include <system_error>
 
+#include "contracts/support/memory.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck::contracts {
@@ -29,38 +36,25 @@ Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }
 
-std::string read_file(const fs::path& path) {
+std::string read_file(const fs::path& path, size_t most) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (file.get() < 0) refuse_path("read", path);
+  const auto require_room = [&](size_t size) {
+    if (size > most)
+      refuse("cannot read ", path.string(), ": it is over the limit of ", size_text(most));
+  };
   std::string text;
+  if (struct stat status{}; fstat(file.get(), &status) == 0) {
+    require_room(status.st_size);
+    text.reserve(status.st_size);
+  }
   std::array<char, 1 << 16> buffer;
   while (const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), buffer.data(), buffer.size()))) {
     if (count < 0) refuse_path("read", path);
+    require_room(text.size() + count);
     text.append(buffer.data(), count);
   }
   return text;
-}
-
-std::vector<Line> read_lines(const fs::path& path) {
-  std::string text = read_file(path);
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  if (text.find('\0') != std::string::npos) {
-    refuse(path.string(), ":1: this is not UTF-8 text; if it is UTF-16, save it as UTF-8");
-  }
-  std::vector<Line> lines;
-  int number = 0;
-  for (const std::string& raw : split(text, text.find('\n') == std::string::npos ? '\r' : '\n')) {
-    Line line{++number};
-    std::istringstream words(raw);
-    std::vector<std::string> comment;
-    for (std::string word; words >> word;) {
-      (comment.empty() && !word.starts_with('#') ? line.words : comment).push_back(word);
-    }
-    line.comment = join(comment, " ");
-    line.comment.erase(0, line.comment.find_first_not_of("# "));
-    if (!line.words.empty()) lines.push_back(std::move(line));
-  }
-  return lines;
 }
 
 OutputFile::OutputFile(const fs::path& path) : path_(path.empty() ? path : fs::absolute(path)) {
@@ -74,15 +68,15 @@ OutputFile::OutputFile(const fs::path& path) : path_(path.empty() ? path : fs::a
     if (exists) path_ = fs::canonical(path);  // A symbolic link stays one.
     const fs::path draft =
         path_.parent_path() / cat(".rngcheck-", to_hex(std::random_device()(), 4), ".tmp");
-    file_ = Descriptor(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (file_.get() >= 0) draft_ = draft;
+    file_ = Descriptor(
+        open(draft_.emplace(draft.string()).path(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (file_.get() >= 0 && exists) fchmod(file_.get(), existing.st_mode & 0777);
   }
   if (file_.get() < 0) fail();
 }
 
 OutputFile::~OutputFile() {
-  if (!draft_.empty()) unlink(draft_.c_str());
+  if (draft_) unlink(draft_->path());
 }
 
 void OutputFile::fail() const { refuse_path("write", path_); }
@@ -90,15 +84,16 @@ void OutputFile::fail() const { refuse_path("write", path_); }
 void OutputFile::write(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = TEMP_FAILURE_RETRY(::write(file_.get(), bytes.data(), bytes.size()));
+    if (count < 0 && errno == EPIPE) throw Interrupted{SIGPIPE};
     if (count < 0) fail();
     bytes.remove_prefix(count);
   }
 }
 
 void OutputFile::commit() {
-  if (draft_.empty()) return;
-  if (fsync(file_.get()) != 0 || rename(draft_.c_str(), path_.c_str()) != 0) fail();
-  draft_.clear();
+  if (!draft_) return;
+  if (fsync(file_.get()) != 0 || rename(draft_->path(), path_.c_str()) != 0) fail();
+  draft_.reset();
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {

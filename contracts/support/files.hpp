@@ -1,11 +1,15 @@
 // Each function refuses, with the path and the system's reason, if the file system does.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
+
+#include "contracts/support/signals.hpp"
 
 namespace rngcheck::contracts {
 
@@ -26,20 +30,12 @@ class Descriptor {
   int number_;
 };
 
-std::string read_file(const std::filesystem::path& path);
-
-struct Line {
-  int number;
-  std::vector<std::string> words;
-  /// What follows a word that starts with `#`.
-  std::string comment;
-};
-
-/// The lines that have words. A byte-order mark, line endings and spacing make no difference.
-std::vector<Line> read_lines(const std::filesystem::path& path);
+/// Refuses a file of more than `most` bytes, before it is read if its size is known.
+std::string read_file(const std::filesystem::path& path, size_t most = SIZE_MAX);
 
 /// Replaces a file only once all of it is on disk; until `commit` the old one stays whole.
-/// A device or a pipe is written directly, as is standard output for an empty path.
+/// A device or a pipe is written directly, as is standard output for an empty path. A pipe
+/// whose reader has gone throws Interrupted.
 class OutputFile {
  public:
   explicit OutputFile(const std::filesystem::path& path);
@@ -54,7 +50,7 @@ class OutputFile {
   [[noreturn]] void fail() const;
 
   std::filesystem::path path_;
-  std::filesystem::path draft_;
+  std::optional<DoomedFile> draft_;
   Descriptor file_;
 };
 

@@ -8,16 +8,22 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
+#include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+#include <vector>
 
+#include "contracts/support/signals.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck::contracts {
 namespace {
-
-constinit std::atomic<int> interrupting_signal = 0;
 
 std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
@@ -42,21 +48,6 @@ std::vector<std::string> environment_with(const std::vector<std::string>& additi
 int checked(int result, const char* action) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), action);
   return result;
-}
-
-void defer_interrupts() {
-  struct sigaction action{};
-  action.sa_handler = [](int number) { interrupting_signal = number; };
-  action.sa_flags = SA_RESETHAND;  // A second one ends the process at once.
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction before{};
-    sigaction(number, nullptr, &before);
-    if (before.sa_handler != SIG_IGN) sigaction(number, &action, nullptr);
-  }
-}
-
-void throw_if_interrupted() {
-  if (interrupting_signal != 0) throw Interrupted{interrupting_signal};
 }
 
 bool find_program(const std::string& name) {
@@ -135,9 +126,7 @@ std::optional<std::string> Child::ending() {
   if (status.si_pid == 0) return std::nullopt;
   drain();
   if (status.si_code == CLD_EXITED) return cat("exit status ", status.si_status);
-  const char* const name = sigabbrev_np(status.si_status);
-  return name != nullptr ? cat("SIG", name, " (", sigdescr_np(status.si_status), ')')
-                         : cat("signal ", status.si_status);
+  return describe_signal(status.si_status);
 }
 
 Finished run_program(const std::vector<std::string>& command,

@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,14 +12,6 @@
 #include "contracts/support/files.hpp"
 
 namespace rngcheck::contracts {
-
-/// Thrown after SIGINT, SIGTERM or SIGHUP, so that children and temporary files are cleaned up.
-struct Interrupted {
-  int signal;
-};
-
-void defer_interrupts();
-void throw_if_interrupted();
 
 bool find_program(const std::string& name);
 

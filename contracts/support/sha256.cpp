@@ -4,6 +4,10 @@
 #include <openssl/sha.h>
 
 #include <array>
+#include <cstddef>
+#include <span>
+#include <stdexcept>
+#include <string>
 
 #include "rngcheck/text.hpp"
 

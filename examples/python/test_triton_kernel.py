@@ -1,4 +1,6 @@
-"""A Triton kernel under audit. It is skipped without a GPU, unless one is required."""
+"""A Triton kernel under audit: on a GPU, and without one in Triton's interpreter."""
+
+import os
 
 import pytest
 
@@ -12,4 +14,16 @@ def test_uniform(rngcheck_audit: Auditor) -> None:
 
     rngcheck_audit(
         uniform, reserve=lambda n: n, expect="uniform", require=["disjoint", "independent"]
+    )
+
+
+@pytest.mark.skipif(os.environ.get("TRITON_INTERPRET") != "1", reason="needs TRITON_INTERPRET=1")
+def test_uniform_in_the_interpreter(rngcheck_audit: Auditor) -> None:
+    from uniform_kernel import uniform
+
+    rngcheck_audit(
+        lambda n, seed, offset: uniform(n, seed, offset, device="cpu"),
+        reserve=lambda n: n,
+        expect="uniform",
+        quick=True,
     )

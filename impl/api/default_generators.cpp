@@ -1,4 +1,11 @@
+#include <cstddef>
+#include <cstdint>
 #include <map>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "impl/base/position_bytes.hpp"
 #include "rngcheck/generator.hpp"

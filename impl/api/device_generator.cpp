@@ -1,4 +1,7 @@
 #include "impl/cuda/device_generator.hpp"
+#include <cstdint>
+#include <functional>
+#include <mutex>
 
 #include "rngcheck/config.hpp"
 #include "rngcheck/text.hpp"

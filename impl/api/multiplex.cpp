@@ -1,4 +1,10 @@
 #include "rngcheck/multiplex.hpp"
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <span>
+#include <vector>
 
 #include "impl/api/operator_rules.hpp"
 #include "impl/base/multiplex_backends.hpp"

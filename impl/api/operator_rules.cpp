@@ -1,7 +1,12 @@
 #include "impl/api/operator_rules.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "rngcheck/cuda.hpp"
 #include "rngcheck/text.hpp"

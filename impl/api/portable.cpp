@@ -1,5 +1,9 @@
 // Checks a call, reserves its words, and hands it to a back end.
 #include "rngcheck/portable.hpp"
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <variant>
 
 #include "impl/base/float_environment.hpp"
 #include "impl/cpu/portable.hpp"

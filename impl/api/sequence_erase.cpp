@@ -1,4 +1,9 @@
 #include "rngcheck/sequence_erase.hpp"
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
 
 #include "impl/api/operator_rules.hpp"
 #include "impl/base/sequence_erase_backends.hpp"

@@ -1,16 +1,23 @@
 #include "rngcheck/device.hpp"
 
+#include <algorithm>
 #include <array>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
+#include "impl/base/names.hpp"
 #include "rngcheck/gpus.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck {
 namespace {
 
-constexpr std::array<GpuModel, 12> kGpuModels = {{{"v100", {80, 2048}},
+constexpr std::array<GpuModel, 13> kGpuModels = {{{"v100", {80, 2048}},
                                                   {"t4", {40, 1024}},
                                                   {"a10", {72, 1536}},
+                                                  {"a10g", {80, 1536}},
                                                   {"a100", {108, 2048}},
                                                   {"l4", {58, 1536}},
                                                   {"l40s", {142, 1536}},
@@ -20,6 +27,20 @@ constexpr std::array<GpuModel, 12> kGpuModels = {{{"v100", {80, 2048}},
                                                   {"h100-pcie", {114, 2048}},
                                                   {"h200", {132, 2048}},
                                                   {"b200", {148, 2048}}}};
+
+/// "NVIDIA A100-SXM4-80GB" is "a100": the maker, the line and the memory make no difference.
+std::string model_in(std::string_view full_name) {
+  std::string spaced = detail::lower_case(full_name);
+  std::ranges::replace_if(spaced, [](char letter) { return letter == '-' || letter == '_'; }, ' ');
+  std::vector<std::string> words = split(spaced, ' ');
+  std::erase_if(words, [](const std::string& word) {
+    return word == "nvidia" || word == "tesla" || word == "geforce" || word.starts_with("sxm") ||
+           word.starts_with("hbm") || word.ends_with("gb");
+  });
+  // On a PCIe card only the H100 has fewer SMs.
+  if (std::ranges::count(words, "h100") == 0) std::erase(words, "pcie");
+  return join(words, "");
+}
 
 }  // namespace
 
@@ -31,11 +52,10 @@ std::string to_text(Backend backend) {
 }
 
 Backend parse_backend(std::string_view name) {
-  std::vector<std::string> names;
-  for (const Backend backend : {Backend::reference, Backend::cpu, Backend::cuda}) {
-    if (name == names.emplace_back(to_text(backend))) return backend;
-  }
-  refuse_unknown("back end", name, names);
+  constexpr std::array kAll = {Backend::reference, Backend::cpu, Backend::cuda};
+  std::vector<std::string> names(kAll.size());
+  std::ranges::transform(kAll, names.begin(), [](Backend backend) { return to_text(backend); });
+  return kAll.at(detail::index_of_name("back end", name, names));
 }
 
 Backend select_backend(const Execution& execution, Device device) {
@@ -51,9 +71,10 @@ Backend select_backend(const Execution& execution, Device device) {
 std::span<const GpuModel> known_gpus() { return kGpuModels; }
 
 GpuGeometry named_geometry(std::string_view gpu) {
+  const std::string typed = model_in(gpu);
   std::vector<std::string> names;
   for (const GpuModel& model : kGpuModels) {
-    if (gpu == names.emplace_back(model.name)) return model.geometry;
+    if (detail::means(typed, names.emplace_back(model.name))) return model.geometry;
   }
   refuse_unknown("GPU", gpu, names);
 }

@@ -5,7 +5,13 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
 
+#include "impl/base/names.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck {
@@ -83,7 +89,10 @@ DType parse_dtype(std::string_view name) {
     if (name == format.name) return static_cast<DType>(names.size());
     names.emplace_back(format.name);
   }
-  refuse_unknown("dtype", name, names);
+  // As a framework prints it: torch.float32.
+  const size_t dot = name.rfind('.');
+  if (dot != std::string_view::npos && dot > 0) name.remove_prefix(dot + 1);
+  return static_cast<DType>(detail::index_of_name("dtype", name, names));
 }
 
 int size_of(DType dtype) { return format_of(dtype).bytes; }

@@ -1,4 +1,10 @@
 #include "rngcheck/generator.hpp"
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <vector>
 
 #include "impl/base/position_bytes.hpp"
 #include "rngcheck/text.hpp"

@@ -3,7 +3,13 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <variant>
 
+#include "impl/base/counts.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck {
@@ -26,6 +32,7 @@ Param parse_param(std::string_view text, std::string_view name) {
   if (!is_number && std::isalpha(static_cast<unsigned char>(text.front())) != 0) {
     return std::string(text);
   }
+  if (const auto count = detail::read_signed_count(text); count && !is_number) return *count;
   return parse_real(text, cat("parameter ", name));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include "impl/base/state_bytes.hpp"
 #include "rngcheck/generator.hpp"
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <memory>
 #include "rngcheck/sequence_erase.hpp"
 
 namespace rngcheck {

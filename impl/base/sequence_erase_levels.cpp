@@ -1,3 +1,6 @@
+#include <cstddef>
+#include <cstdint>
+#include <string>
 #include "impl/base/sequence_erase_backends.hpp"
 #include "rngcheck/text.hpp"
 

@@ -1,4 +1,7 @@
 #include "impl/base/state_bytes.hpp"
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
 
 #include "rngcheck/text.hpp"
 

@@ -1,8 +1,13 @@
 #include "rngcheck/tensor.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
+#include <iterator>
+#include <span>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "rngcheck/text.hpp"
 

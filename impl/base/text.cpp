@@ -1,11 +1,19 @@
 #include "rngcheck/text.hpp"
+#include "impl/base/counts.hpp"
+#include "impl/base/names.hpp"
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <numeric>
 #include <optional>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
 
 namespace rngcheck {
 namespace {
@@ -24,15 +32,6 @@ size_t edit_distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
-std::optional<uint64_t> read_unsigned(std::string_view text) {
-  const bool hex = text.starts_with("0x") || text.starts_with("0X");
-  if (hex) text.remove_prefix(2);
-  uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, hex ? 16 : 10);
-  if (error != std::errc{} || end != text.end()) return std::nullopt;
-  return value;
-}
-
 }  // namespace
 
 std::string to_text(double value) {
@@ -46,13 +45,26 @@ std::string rounded(double value, int digits) {
           std::to_chars(text.begin(), text.end(), value, std::chars_format::general, digits).ptr};
 }
 
+std::string shortened(std::string_view text, size_t most) {
+  if (text.size() <= most) return std::string(text);
+  const auto start_of_letter = [&](size_t at) {
+    while (at > 0 && (static_cast<unsigned char>(text[at]) & 0xC0) == 0x80) --at;
+    return at;
+  };
+  const size_t tail = text.size() - std::max<size_t>(most / 2, 1);
+  return cat(text.substr(0, start_of_letter(most / 2)), "...",
+             text.substr(start_of_letter(tail), most));
+}
+
 void refuse_unknown(std::string_view kind, std::string_view name,
                     const std::vector<std::string>& known) {
   constexpr size_t kMostListed = 20;
-  std::string message = cat("unknown ", kind, " '", name, "'");
+  const std::string shown = shortened(name);
+  std::string message = cat("unknown ", kind, " '", shown, "'");
   if (known.empty()) refuse(message, "; there are none");
-  const auto nearest = std::ranges::min_element(
-      known, {}, [&](const std::string& candidate) { return edit_distance(name, candidate); });
+  const auto nearest = std::ranges::min_element(known, {}, [&](const std::string& candidate) {
+    return edit_distance(detail::lower_case(shown), candidate);
+  });
   message += cat("; did you mean '", *nearest, "'?");
   if (known.size() > 1 && known.size() <= kMostListed) message += cat(" Choices: ", join(known));
   refuse(message);
@@ -76,26 +88,26 @@ std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 uint64_t parse_unsigned(std::string_view text, std::string_view what) {
-  if (const auto value = read_unsigned(text)) return *value;
-  refuse(what, " must be a whole number from 0 to 2^64 - 1, decimal or 0x hex, not '", text, "'");
+  if (const auto value = detail::read_count(text)) return *value;
+  refuse(what,
+         " must be a whole number from 0 to 2^64 - 1, such as 1000, 0x3e8, 1e3 or 2**10, not '",
+         shortened(text), "'");
 }
 
 int64_t parse_integer(std::string_view text, std::string_view what, int64_t least, int64_t most) {
-  const bool negative = text.starts_with('-');
-  if (const auto magnitude = read_unsigned(text.substr(negative ? 1 : 0))) {
-    const __int128_t value = negative ? -__int128_t{*magnitude} : __int128_t{*magnitude};
-    if (value >= least && value <= most) return static_cast<int64_t>(value);
-  }
-  refuse(what, " must be a whole number from ", least, " to ", most, ", not '", text, "'");
+  const auto value = detail::read_signed_count(text);
+  if (value && *value >= least && *value <= most) return *value;
+  refuse(what, " must be a whole number from ", least, " to ", most, ", not '", shortened(text),
+         "'");
 }
 
 double parse_real(std::string_view text, std::string_view what) {
   double value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc{} || end != text.end() || std::isnan(value)) {
-    refuse(what, " must be a number that f64 can hold, such as 0.25 or 1e-3, not '", text, "'");
-  }
-  return value;
+  if (error == std::errc{} && end == text.end() && !std::isnan(value)) return value;
+  if (const auto count = detail::read_signed_count(text)) return static_cast<double>(*count);
+  refuse(what, " must be a number that f64 can hold, such as 0.25 or 1e-3, not '", shortened(text),
+         "'");
 }
 
 }  // namespace rngcheck

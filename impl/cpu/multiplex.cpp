@@ -1,5 +1,10 @@
 // Work is split by bytes, not by rows, so that one huge row uses every thread.
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <cstring>
+#include <iterator>
+#include <vector>
 
 #include "impl/base/multiplex_backends.hpp"
 #include "impl/cpu/parallel_chunks.hpp"

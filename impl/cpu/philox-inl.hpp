@@ -87,6 +87,9 @@ class PhiloxLanes {
   using Vector = hn::Vec<Tag>;
   static constexpr size_t kBlocks = hn::MaxLanes(Tag());
 
+  // GCC compiles an implicit one without the target's features, which NEON's vectors need.
+  HWY_INLINE PhiloxLanes() {}
+
   /// The block of each lane, counted from the vector's first, in the order that `store` undoes.
   static HWY_INLINE Vector lane_blocks() {
     uint64_t blocks[kBlocks];
@@ -152,7 +155,7 @@ class PhiloxLanes {
 
 /// Writes at least `count` blocks as if the counter's low word never carried, which makes parts of
 /// the first rounds the same for all of them.
-#if HWY_COMPILER_GCC_ACTUAL
+#if HWY_COMPILER_GCC_ACTUAL && HWY_ARCH_X86
 // Otherwise GCC finishes one vector's rounds before it starts the next one's.
 __attribute__((optimize("schedule-insns", "sched-pressure")))
 #endif

@@ -1,4 +1,9 @@
 #include "impl/cpu/portable.hpp"
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <variant>
 
 #include "impl/base/float_environment.hpp"
 #include "impl/cpu/chunks.hpp"

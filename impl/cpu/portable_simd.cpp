@@ -1,5 +1,9 @@
 #include "impl/cpu/portable_simd.hpp"
 
+#include <cstddef>
+#include <cstdint>
+#include <variant>
+
 // Vectors of unknown size cannot be members. Arm machines that have them also have NEON.
 #ifndef HWY_DISABLED_TARGETS
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)

@@ -1,5 +1,8 @@
 // Work is split by values, not by sequences, so that uneven sequences cost nothing.
+#include <algorithm>
 #include <bit>
+#include <cstdint>
+#include <functional>
 #include <numeric>
 #include <vector>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include "rngcheck/generator.hpp"
 
 namespace rngcheck::cuda {

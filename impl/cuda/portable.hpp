@@ -1,6 +1,7 @@
 // The `portable` stream on a GPU. The arguments have been checked, and no tensor is empty.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "impl/shared/portable_plan.hpp"

@@ -1,5 +1,15 @@
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
 #include <thread>
 
+#include "build_facts.hpp"
 #include "impl/cuda/status.hpp"
 #include "rngcheck/cuda.hpp"
 #include "rngcheck/text.hpp"
@@ -28,11 +38,35 @@ Handle make_event() {
   return {event, [](void* handle) { cudaEventDestroy(static_cast<cudaEvent_t>(handle)); }};
 }
 
+int attribute(cudaDeviceAttr which, int device) {
+  require_device(device);
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, device), "cudaDeviceGetAttribute");
+  return value;
+}
+
+/// The driver's errors for this have the same numbers.
+bool means_no_code(int status) {
+  return status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion ||
+         status == cudaErrorJitCompilationDisabled || status == cudaErrorJitCompilerNotFound;
+}
+
+[[noreturn]] void ask_for_rebuild() {
+  int device = 0;
+  cudaGetDevice(&device);
+  const int needed = architecture(device);
+  throw Unavailable(cat("rngcheck has no code for this GPU, ", device_name(device),
+                        ": it was built for ", kArchitectures,
+                        "; rebuild it with -DCMAKE_CUDA_ARCHITECTURES=", needed,
+                        ", or for pip with CUDAARCHS=", needed));
+}
+
 }  // namespace
 
 void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Or the next launch would report this error again.
+  if (means_no_code(status)) ask_for_rebuild();
   throw DeviceError(
       cat(action, ": ", cudaGetErrorString(status), " (", cudaGetErrorName(status), ")"));
 }
@@ -62,14 +96,33 @@ std::string device_name(int device) {
 }
 
 GpuGeometry geometry(int device) {
+  return {attribute(cudaDevAttrMultiProcessorCount, device),
+          attribute(cudaDevAttrMaxThreadsPerMultiProcessor, device)};
+}
+
+int architecture(int device) {
+  return 10 * attribute(cudaDevAttrComputeCapabilityMajor, device) +
+         attribute(cudaDevAttrComputeCapabilityMinor, device);
+}
+
+bool is_exclusive(int device) {
+  return attribute(cudaDevAttrComputeMode, device) == cudaComputeModeExclusiveProcess;
+}
+
+bool is_for_other_gpus(const void* fat_binary, int device) {
   require_device(device);
-  const auto attribute = [device](cudaDeviceAttr which) {
-    int value = 0;
-    check(cudaDeviceGetAttribute(&value, which, device), "cudaDeviceGetAttribute");
-    return value;
-  };
-  return {attribute(cudaDevAttrMultiProcessorCount),
-          attribute(cudaDevAttrMaxThreadsPerMultiProcessor)};
+  const DeviceScope scope(device);
+  check(cudaFree(nullptr), "starting CUDA");
+  // The runtime has loaded the driver by now, and before 12.8 has no call for this.
+  const Handle driver(dlopen("libcuda.so.1", RTLD_NOW), [](void* handle) { dlclose(handle); });
+  const auto load =
+      reinterpret_cast<decltype(&cuModuleLoadData)>(dlsym(driver.get(), "cuModuleLoadData"));
+  const auto unload =
+      reinterpret_cast<decltype(&cuModuleUnload)>(dlsym(driver.get(), "cuModuleUnload"));
+  CUmodule module = nullptr;
+  const CUresult status = load(&module, fat_binary);
+  if (status == CUDA_SUCCESS) unload(module);
+  return means_no_code(status);
 }
 
 size_t free_memory(int device) {

@@ -1,6 +1,7 @@
 // Setting up device memory without touching any stream of the caller's.
 #pragma once
 
+#include <cstddef>
 #include "impl/cuda/status.hpp"
 #include "rngcheck/cuda.hpp"
 

@@ -4,7 +4,8 @@
 
 namespace rngcheck::cuda {
 
-/// Throws DeviceError, naming `action`, unless `status` is success.
+/// Throws DeviceError, naming `action`, unless `status` is success; or Unavailable if the build has
+/// no code for the GPU.
 void check(cudaError_t status, const char* action);
 
 /// Makes `device` current, and the caller's device again afterwards.

@@ -1,6 +1,7 @@
 #include "impl/profiles/op_definition.hpp"
 
 #include <algorithm>
+#include <string>
 
 #include "impl/profiles/standard_ops.hpp"
 #include "rngcheck/text.hpp"

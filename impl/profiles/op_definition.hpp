@@ -1,6 +1,7 @@
 // What an op is in every profile that has it: its parameters, its operands and its law.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>

@@ -1,7 +1,12 @@
 #include "rngcheck/profile.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
 
+#include "impl/base/names.hpp"
 #include "impl/profiles/op_definition.hpp"
 #include "rngcheck/cuda.hpp"
 #include "rngcheck/text.hpp"
@@ -97,22 +102,29 @@ void ProfileGenerator::run_backward(const Request& request, const Operands& /*op
 
 Request ProfileGenerator::completed(const Request& request) const {
   element_count({&request.n, 1});
-  return {request.op, request.dtype, request.n,
-          profile_.op(request.op, request.dtype).complete(request.params)};
+  const OpInfo& op = profile_.op(request.op, request.dtype);
+  return {op.name, request.dtype, request.n, op.complete(request.params)};
+}
+
+std::string Profile::op_named(std::string_view typed) const {
+  std::vector<std::string> names;
+  for (const OpInfo& info : ops) {
+    if (std::ranges::count(names, info.name) == 0) names.push_back(info.name);
+  }
+  return names[detail::index_of_name(cat(name, " op"), typed, names)];
 }
 
 const OpInfo& Profile::op(std::string_view op_name, DType dtype) const {
-  std::vector<std::string> names;
-  std::vector<DType> dtypes;
   for (const OpInfo& info : ops) {
     if (info.name == op_name && info.dtype == dtype) return info;
   }
+  const std::string meant = op_named(op_name);
+  std::vector<DType> dtypes;
   for (const OpInfo& info : ops) {
-    if (info.name == op_name) dtypes.push_back(info.dtype);
-    if (std::ranges::count(names, info.name) == 0) names.push_back(info.name);
+    if (info.name == meant && info.dtype == dtype) return info;
+    if (info.name == meant) dtypes.push_back(info.dtype);
   }
-  if (dtypes.empty()) refuse_unknown(cat(name, " op"), op_name, names);
-  refuse(name, " has no ", op_name, " in ", dtype, "; use one of ", join(dtypes));
+  refuse(name, " has no ", meant, " in ", dtype, "; use one of ", join(dtypes));
 }
 
 std::unique_ptr<ProfileGenerator> Profile::make_generator(const GeneratorOptions& options) const {
@@ -132,7 +144,7 @@ const Profile& find_profile(std::string_view name) {
   for (const Profile& profile : profiles()) {
     if (name == names.emplace_back(profile.name)) return profile;
   }
-  refuse_unknown("profile", name, names);
+  return profiles()[detail::index_of_name("profile", name, names)];
 }
 
 }  // namespace rngcheck

@@ -1,3 +1,4 @@
+#include <vector>
 #include "impl/profiles/profiles.hpp"
 
 namespace rngcheck {

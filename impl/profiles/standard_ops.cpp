@@ -1,4 +1,6 @@
 #include "impl/profiles/standard_ops.hpp"
+#include <cstdint>
+#include <vector>
 
 namespace rngcheck::detail {
 

@@ -1,7 +1,9 @@
 #include "impl/reference/cuda_maths.hpp"
 
+#include <array>
 #include <bit>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <numbers>

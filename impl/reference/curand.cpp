@@ -1,5 +1,7 @@
 // Which word of which subsequence cuRAND's host API puts at each place of its output.
+#include <algorithm>
 #include <bit>
+#include <cstdint>
 #include <optional>
 #include <vector>
 

@@ -1,6 +1,9 @@
 #include "impl/reference/grid.hpp"
 
+#include <array>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <limits>
 
 #include "impl/base/float_environment.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include "impl/base/grid_spec.hpp"
 #include "rngcheck/profile.hpp"
 

@@ -1,7 +1,9 @@
 #include "impl/reference/indexed.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <numbers>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include "impl/base/indexed_spec.hpp"
 #include "rngcheck/tensor.hpp"
 

@@ -1,3 +1,4 @@
+#include <cstdint>
 #include "impl/base/multiplex_backends.hpp"
 #include "impl/reference/elements.hpp"
 

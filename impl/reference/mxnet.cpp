@@ -1,6 +1,7 @@
 #include "impl/reference/mxnet.hpp"
 
 #include <cmath>
+#include <cstdint>
 
 #include "impl/reference/curand_transforms.hpp"
 #include "impl/reference/elements.hpp"

@@ -1,6 +1,7 @@
 // MXNet 1.9's pooled generators. docs/profiles/mxnet.md has the rules.
 #pragma once
 
+#include <cstdint>
 #include "impl/base/mxnet_pool.hpp"
 #include "impl/reference/mersenne_twister.hpp"
 #include "impl/reference/sampler.hpp"

@@ -1,7 +1,10 @@
 #include "impl/reference/paddle_cpu.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <numbers>
 #include <optional>
 

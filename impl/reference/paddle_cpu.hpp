@@ -1,6 +1,7 @@
 // Paddle 3.3 on a CPU. docs/profiles/paddle-cpu.md has the rules.
 #pragma once
 
+#include <cstdint>
 #include "impl/reference/mersenne_twister.hpp"
 #include "impl/reference/sampler.hpp"
 #include "rngcheck/law.hpp"

@@ -1,4 +1,10 @@
 #include "impl/reference/portable.hpp"
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <variant>
 
 #include "impl/reference/elements.hpp"
 #include "impl/reference/philox.hpp"

@@ -1,3 +1,4 @@
+#include <cstdint>
 #include <set>
 
 #include "impl/base/sequence_erase_backends.hpp"

@@ -1,7 +1,9 @@
 #include "impl/reference/sfu.hpp"
 
+#include <array>
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 
 #include "impl/reference/sfu_tables.hpp"
 

@@ -1,6 +1,7 @@
 // PyTorch 2.11 on an x86 CPU with AVX2. docs/profiles/torch-cpu.md has the rules.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "impl/base/grid_spec.hpp"

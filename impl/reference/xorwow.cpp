@@ -1,8 +1,10 @@
 // A step of the shift register is linear over GF(2), so a jump is a power of its matrix.
 #include "impl/reference/xorwow.hpp"
 
+#include <array>
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "impl/base/curand_constants.hpp"

@@ -1,4 +1,7 @@
 #include "impl/shared/normal_masses.hpp"
+#include <cmath>
+#include <cstdlib>
+#include <numbers>
 
 namespace rngcheck::detail {
 namespace {

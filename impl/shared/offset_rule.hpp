@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include "impl/shared/integer_list.hpp"
 
 namespace rngcheck::detail {

@@ -1,4 +1,10 @@
 #include "impl/shared/portable_plan.hpp"
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string_view>
+#include <variant>
 
 #include "impl/shared/normal_masses.hpp"
 #include "rngcheck/text.hpp"

@@ -2,6 +2,7 @@
 // provides a DefaultFloatEnvironment.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <variant>
 

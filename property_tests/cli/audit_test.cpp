@@ -1,4 +1,7 @@
 #include <boost/algorithm/string/replace.hpp>
+#include <filesystem>
+#include <map>
+#include <string>
 
 #include "property_tests/cli/verdicts.hpp"
 #include "property_tests/support/expectations.hpp"

@@ -1,4 +1,10 @@
 #include <gmock/gmock.h>
+#include <cstddef>
+#include <filesystem>
+#include <iterator>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "property_tests/cli/verdicts.hpp"
 #include "property_tests/support/expectations.hpp"

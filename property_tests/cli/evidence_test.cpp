@@ -2,6 +2,8 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <string>
+#include <utility>
 
 #include "property_tests/cli/verdicts.hpp"
 #include "rngcheck/text.hpp"

@@ -1,4 +1,5 @@
 // What examples/README.md says of the CUDA examples.
+#include <string>
 #include "property_tests/cli/verdicts.hpp"
 #include "property_tests/support/expectations.hpp"
 

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
+#include <string>
+#include <utility>
 
 #include "property_tests/support/command.hpp"
 #include "rngcheck/text.hpp"

@@ -1,10 +1,16 @@
 #include <gmock/gmock.h>
 #include <sys/resource.h>
 
+#include <array>
 #include <boost/algorithm/string/replace.hpp>
+#include <chrono>
 #include <csignal>
+#include <cstdint>
+#include <filesystem>
 #include <future>
+#include <iterator>
 #include <thread>
+#include <vector>
 
 #include "property_tests/support/command.hpp"
 #include "rngcheck/text.hpp"
@@ -53,6 +59,47 @@ TEST_F(Golden, UpdateIsRepeatableAndVerifies) {
   EXPECT_EQ(text(), original);
 }
 
+TEST_F(Golden, AnUpdateKeepsEachCommentWhereItWas) {
+  std::string edited = cat("# Above all\n", original, "# Below all\n");
+  boost::replace_first(edited, "golden 1\n", "golden 1  # the version\n");
+  boost::replace_first(edited, "update`.\n", "update`.\n# About  the whole file\n\n");
+  boost::replace_first(edited, cat(kFirstWord, '\n'),
+                       cat(kFirstWord, "  # published, é\n#Of the next\n## two lines\n"));
+  boost::replace_last(edited, "end\n", "# Last\nend  # of it\n");
+  write(boost::replace_first_copy(edited, kFirstWord, "at=0:00000000"));
+  ASSERT_EQ(golden("update", {kBits, "--force"}).exit_code, 0);
+  EXPECT_EQ(text(), edited);
+
+  // These sort before and after.
+  ASSERT_EQ(golden("update", {"jax:uniform:f32", "triton"}).exit_code, 0);
+  EXPECT_THAT(text(), HasSubstr("# About  the whole file\n\njax:"));
+  EXPECT_THAT(text(), HasSubstr("  # published, é\n#Of the next\n## two lines\nportable:bits"));
+  EXPECT_THAT(text(), ::testing::EndsWith("# Last\nend  # of it\n# Below all\n"));
+}
+
+TEST_F(Golden, TheCommentsOfARemovedCaseStay) {
+  const std::string declined =
+      cat("portable:bits:u32 shape=1 seed=0 param.gone=1 -> sha256=", std::string(64, '0'));
+  replace(cat(kFirstWord, '\n'), cat(kFirstWord, "\n# Why\n", declined, " # and how\n"));
+  EXPECT_THAT(golden("update", {kBits, "--force"}).out, HasSubstr("1 removed"));
+  EXPECT_EQ(text(), boost::replace_first_copy(original, cat(kFirstWord, '\n'),
+                                              cat(kFirstWord, "\n# Why\n# and how\n")));
+}
+
+TEST_F(Golden, EachOfManyCasesIsChecked) {
+  constexpr int kCases = 20'000;
+  std::string cases;
+  for (int seed = 0; seed < kCases; ++seed)
+    cases +=
+        cat("portable:bits:u32 shape=2 seed=", seed, " -> sha256=", std::string(64, '0'), '\n');
+  replace("\nend", cat('\n', cases, "end"));
+  const Words one = {"portable:bits:u32"};
+  EXPECT_THAT(shortened(golden("update", one + Words{"--force"}).out), HasSubstr("20000 changed"));
+  EXPECT_EQ(golden("verify", one).exit_code, 0);
+  write(boost::replace_first_copy(text(), "seed=19999 ", "seed=20000 "));
+  EXPECT_THAT(golden("verify", one).out, HasSubstr("seed=20000"));
+}
+
 TEST_F(Golden, AChangedValueNeedsForce) {
   replace(kFirstWord, "at=0:6627e8d4");
   const std::string edited = text();
@@ -81,7 +128,8 @@ TEST_F(Golden, AChangedHashOrOffsetFails) {
 }
 
 TEST_F(Golden, AMissingCaseOrAnEmptyStoreFails) {
-  replace("\nportable:bits:u32 shape=1 ", "\n# ");
+  const size_t first_case = original.find("portable:bits:u32 shape=1 ");
+  write(original.substr(0, first_case) + original.substr(original.find('\n', first_case) + 1));
   const Ran ran = golden("verify");
   EXPECT_EQ(ran.exit_code, 1);
   EXPECT_THAT(ran.out, HasSubstr("missing this case"));

@@ -1,8 +1,12 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <chrono>
 #include <csignal>
+#include <string>
 #include <thread>
 
+#include "contracts/support/lines.hpp"
 #include "property_tests/cli/verdicts.hpp"
 #include "rngcheck/text.hpp"
 

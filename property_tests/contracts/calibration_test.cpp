@@ -2,9 +2,17 @@
 // statistic at a level loose enough to count how often that happens.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
 #include <boost/math/distributions/binomial.hpp>
+#include <cmath>
+#include <cstdint>
 #include <cstring>
+#include <functional>
+#include <map>
+#include <numeric>
 #include <random>
+#include <vector>
 
 #include "contracts/laws/categorical.hpp"
 #include "contracts/laws/registry.hpp"

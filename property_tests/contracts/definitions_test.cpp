@@ -1,5 +1,8 @@
 // Laws, ops and experiments are each defined once, and one that is not handled is an error.
 #include <algorithm>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "contracts/checks/registry.hpp"
 #include "contracts/laws/registry.hpp"

@@ -1,5 +1,10 @@
 #include <cmath>
+#include <cstdint>
 #include <cstring>
+#include <iterator>
+#include <set>
+#include <utility>
+#include <vector>
 
 #include "contracts/golden/update.hpp"
 #include "contracts/planning/extreme_seeds.hpp"

@@ -4,6 +4,7 @@
 #include <boost/property_tree/xml_parser.hpp>
 #include <nlohmann/json.hpp>
 #include <sstream>
+#include <vector>
 
 #include "contracts/reports/report.hpp"
 
@@ -44,6 +45,29 @@ TEST(Reports, JunitIsWellFormedAndCountsNoSkipAsAPass) {
   EXPECT_EQ(suite.get<std::string>("testcase.failure.<xmlattr>.message"), kAsText);
   EXPECT_EQ(suite.get<int>("<xmlattr>.failures"), 1);
   EXPECT_EQ(suite.get<int>("<xmlattr>.skipped"), 2);
+}
+
+// The rules are those of junit-10.xsd in Jenkins's xUnit plugin.
+TEST(Reports, JunitHasJustTheAttributesThatJenkinsTakes) {
+  Report report = hostile_report();
+  report.seconds = 1234.05678;
+  std::istringstream xml(render_junit(report));
+  boost::property_tree::ptree tree;
+  read_xml(xml, tree);
+  const auto attributes = [&](const std::string& path) {
+    std::vector<std::string> names;
+    for (const auto& attribute : tree.get_child(path + ".<xmlattr>"))
+      names.push_back(attribute.first);
+    return names;
+  };
+  using ::testing::UnorderedElementsAre;
+  EXPECT_THAT(attributes("testsuites"),
+              UnorderedElementsAre("name", "tests", "failures", "errors", "time"));
+  EXPECT_THAT(attributes("testsuites.testsuite"),
+              UnorderedElementsAre("name", "tests", "failures", "errors", "skipped"));
+  EXPECT_THAT(attributes("testsuites.testsuite.testcase"),
+              UnorderedElementsAre("classname", "name", "time"));
+  EXPECT_EQ(tree.get<std::string>("testsuites.<xmlattr>.time"), "1234.057");
 }
 
 TEST(Reports, JsonParsesAndKeepsTheFailure) {

@@ -1,11 +1,17 @@
+#include <cmath>
+#include <cstdint>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <random>
+#include <string>
+#include <vector>
 
 #include "property_tests/support/expectations.hpp"
 #include "rngcheck/text.hpp"
 #include "tools/explain/explanation.hpp"
 #include "tools/explain/guesses.hpp"
 #include "tools/explain/npy.hpp"
+#include "tools/explain/tensor_file.hpp"
 #include "tools/explain/wording.hpp"
 
 namespace rngcheck::explain {
@@ -57,8 +63,8 @@ std::vector<std::string> kinds_of_causes(const Array& first, const Array& second
 
 TEST(Explain, IdentifiesTensorsThatPyTorchSaved) {
   const auto first_match = [](const char* name) {
-    const NpyFile file = read_npy(cat(RNGCHECK_SOURCE_DIR "/property_tests/data/", name));
-    return match_text(find_origins(file.array, {42, 500, {}, file.fortran_order}).matches.at(0));
+    const Exhibit file = read_exhibit(cat(RNGCHECK_SOURCE_DIR "/property_tests/data/", name), "");
+    return match_text(find_origins(file.array, {42, 500, {}, file.column_major}).matches.at(0));
   };
   EXPECT_EQ(first_match("torch_h100_randn.npy"),
             "torch-cuda normal, offset 400, any known GPU; all 25 values match");

@@ -1,6 +1,10 @@
 #include "tools/explain/npy.hpp"
 
+#include <cstddef>
+#include <cstdint>
 #include <sstream>
+#include <string>
+#include <vector>
 
 #include "property_tests/support/expectations.hpp"
 #include "rngcheck/text.hpp"
@@ -22,7 +26,7 @@ std::string header_of(const char* descr, const char* shape, const char* fortran 
 
 Array read(const std::string& file) {
   std::istringstream stream(file);
-  return read_npy(stream, "x.npy").array;
+  return read_npy(stream).array;
 }
 
 std::vector<double> values_of(const Array& array) {
@@ -58,7 +62,7 @@ TEST(Npy, ReadsScalarsEmptyArraysAndOtherWritersHeaders) {
 TEST(Npy, RefusesAFileCutAnywhere) {
   const std::string file = file_of(header_of("'<f4'", "(2,)"), "12345678");
   for (size_t length = 0; length < file.size(); ++length) {
-    RNGCHECK_EXPECT_REFUSED(read(file.substr(0, length)), "cannot read x.npy: it is truncated");
+    RNGCHECK_EXPECT_REFUSED(read(file.substr(0, length)), "it is truncated");
   }
 }
 

@@ -1,4 +1,7 @@
 #include <fstream>
+#include <ios>
+#include <string>
+#include <string_view>
 
 #include "contracts/golden/store.hpp"
 #include "contracts/support/files.hpp"

@@ -1,6 +1,9 @@
 #include "tools/explain/npy.hpp"
 
+#include <cstdint>
 #include <sstream>
+#include <string>
+#include <string_view>
 
 #include "property_tests/fuzz/harness.hpp"
 
@@ -8,7 +11,7 @@ void rngcheck::fuzz::try_input(std::string_view input) {
   using namespace explain;
   std::istringstream stream{std::string(input)};
   Array array;
-  if (!accepts([&] { array = read_npy(stream, "input").array; })) return;
+  if (!accepts([&] { array = read_npy(stream).array; })) return;
 
   uint64_t count = 1;
   for (const int64_t extent : array.operand.shape) count *= extent;

@@ -1,3 +1,6 @@
+#include <span>
+#include <string>
+#include <string_view>
 #include "contracts/golden/case.hpp"
 #include "contracts/run/token.hpp"
 #include "contracts/support/sha256.hpp"

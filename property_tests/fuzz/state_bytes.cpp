@@ -1,5 +1,9 @@
 // Byte 0 chooses the profile, byte 1 the op, and byte 2 whether the rest is a state or edits to
 // one.
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
 #include "property_tests/fuzz/harness.hpp"
 #include "tools/explain/origin.hpp"
 

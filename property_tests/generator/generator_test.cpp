@@ -4,7 +4,16 @@
 #include <rapidcheck/state.h>
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <ostream>
+#include <string_view>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "impl/reference/philox.hpp"
 #include "property_tests/support/property.hpp"

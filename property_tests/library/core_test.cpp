@@ -1,6 +1,8 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstdint>
+#include <vector>
 
 #include "property_tests/support/expectations.hpp"
 #include "rngcheck/params.hpp"
@@ -44,7 +46,7 @@ TEST(Text, NumbersAreTakenWholeOrRefused) {
   EXPECT_EQ(parse_unsigned("0xFFFFFFFFFFFFFFFF", "seed"), UINT64_MAX);
   EXPECT_EQ(parse_unsigned("010", "seed"), 10U);
   EXPECT_EQ(parse_integer("-9223372036854775808", "low"), INT64_MIN);
-  for (const char* text : {"", "-1", "18446744073709551616", "0x", "1e3", "12 ", "0x-1"}) {
+  for (const char* text : {"", "-1", "18446744073709551616", "0x", "1e-3", "12 ", "0x-1"}) {
     RNGCHECK_EXPECT_REFUSED(parse_unsigned(text, "seed"), "seed must be a whole number");
   }
   RNGCHECK_EXPECT_REFUSED(parse_integer("-1", "n", 0), "from 0 to");

@@ -1,6 +1,12 @@
 // CUDA against the reference for torch-cuda, paddle-cuda, triton and jax, on the layouts and
 // settings that the contracts do not reach.
+#include <algorithm>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "property_tests/library/counter_profiles.hpp"
 #include "rngcheck/text.hpp"

@@ -1,7 +1,10 @@
 // Helpers for the tests of torch-cuda, paddle-cuda, triton and jax.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 

@@ -1,4 +1,6 @@
 #include <cmath>
+#include <cstdint>
+#include <vector>
 
 #include "property_tests/library/counter_profiles.hpp"
 #include "rngcheck/text.hpp"

@@ -1,3 +1,8 @@
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
 #include "impl/base/mtgp32_parameters.hpp"
 #include "impl/reference/xorwow.hpp"
 #include "impl/shared/xorwow_jump.hpp"

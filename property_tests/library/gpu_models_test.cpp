@@ -1,5 +1,7 @@
 #include <bit>
 #include <cmath>
+#include <cstdint>
+#include <limits>
 #include <numbers>
 
 #include "impl/reference/cuda_maths.hpp"

@@ -1,4 +1,10 @@
 #include "rngcheck/multiplex.hpp"
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <numeric>
+#include <vector>
 
 #include "impl/shared/divider.hpp"
 #include "property_tests/library/operator_support.hpp"

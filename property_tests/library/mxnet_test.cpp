@@ -1,6 +1,11 @@
 #include "impl/profiles/mxnet/mxnet.hpp"
 
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
 #include <random>
+#include <vector>
 
 #include "property_tests/library/pool_support.hpp"
 #include "property_tests/support/buffers.hpp"

@@ -1,6 +1,9 @@
 // What the tests of multiplex and sequence_erase share.
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <numeric>
 #include <vector>

@@ -1,5 +1,11 @@
 // What the golden store cannot hold of Paddle on a CPU: calls with inputs of their own.
+#include <algorithm>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <string>
+#include <vector>
 
 #include "property_tests/library/pool_support.hpp"
 #include "property_tests/support/buffers.hpp"

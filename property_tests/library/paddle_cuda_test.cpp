@@ -1,6 +1,11 @@
 // The published values here are those of Paddle's own TestRandomValue tests, on a V100. Those that
 // the golden format can hold are in golden/published-paddle-cuda.golden.
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <functional>
 #include <random>
+#include <vector>
 
 #include "impl/reference/minstd.hpp"
 #include "property_tests/library/counter_profiles.hpp"

@@ -1,5 +1,11 @@
 // What a call consumes and what it refuses, and the facts that docs/portable.md pins.
+#include <array>
+#include <cmath>
+#include <cstdint>
 #include <fstream>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "impl/base/portable_constants.hpp"
 #include "property_tests/library/portable_cases.hpp"

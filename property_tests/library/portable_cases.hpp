@@ -1,7 +1,9 @@
 // What the tests of the `portable` stream share: hard laws, and a way to any block of words.
 #pragma once
 
+#include <array>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>

@@ -1,5 +1,12 @@
 // The operators that read an array: dropout, its gradient, and bernoulli with a p for each element.
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
 #include <numeric>
+#include <optional>
+#include <vector>
 
 #include "property_tests/library/portable_cases.hpp"
 #include "property_tests/library/portable_targets.hpp"

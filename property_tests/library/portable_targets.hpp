@@ -3,6 +3,7 @@
 
 #include <hwy/targets.h>
 
+#include <cstdint>
 #include <string>
 #include <vector>
 

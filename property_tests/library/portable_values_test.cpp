@@ -1,7 +1,15 @@
 // The transforms against long double maths, on words that a stream shows once in billions.
 #include <algorithm>
 #include <cfenv>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <iterator>
+#include <limits>
 #include <numbers>
+#include <variant>
+#include <vector>
 
 #ifdef __SSE2__
 #include <xmmintrin.h>

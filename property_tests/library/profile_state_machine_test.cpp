@@ -5,6 +5,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <iterator>
+#include <memory>
+#include <ostream>
+#include <vector>
 
 #include "property_tests/support/buffers.hpp"
 #include "property_tests/support/property.hpp"

@@ -1,9 +1,11 @@
 // Reads property_tests/data/engines.txt. Asking for an engine that it lacks throws.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <fstream>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "rngcheck/text.hpp"

@@ -3,7 +3,10 @@
 
 #include <dlfcn.h>
 
+#include <cstddef>
+#include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "property_tests/support/buffers.hpp"
 #include "rngcheck/text.hpp"

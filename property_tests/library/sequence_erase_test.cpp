@@ -1,6 +1,14 @@
 #include "rngcheck/sequence_erase.hpp"
 
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <iterator>
+#include <memory>
 #include <random>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "property_tests/library/operator_support.hpp"
 

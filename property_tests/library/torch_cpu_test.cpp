@@ -1,5 +1,12 @@
 // What the golden store cannot hold of the real PyTorch 2.11.0: its state bytes and strided
 // outputs. Each hash is FNV-1a of bytes that it made.
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
 #include "property_tests/library/pool_support.hpp"
 #include "property_tests/support/buffers.hpp"
 #include "property_tests/support/expectations.hpp"

@@ -1,4 +1,8 @@
+#include <array>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
 
 #include "impl/profiles/torch/iteration.hpp"
 #include "property_tests/library/counter_profiles.hpp"

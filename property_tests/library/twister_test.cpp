@@ -1,5 +1,13 @@
 // The Mersenne Twisters, and what holds for every profile that is built on them or on a pool.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <random>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "impl/reference/libstdcxx.hpp"
 #include "impl/reference/mersenne_twister.hpp"

@@ -1,4 +1,6 @@
 #include <gtest/gtest-spi.h>
+#include <cstdint>
+#include <optional>
 
 #include "contracts/support/files.hpp"
 #include "examples/philox.h"

@@ -1,7 +1,10 @@
 // Faults composed with the ways of hiding them. None may come out ok, and the ways alone may not
 // fail a sound kernel.
+#include <algorithm>
 #include <array>
+#include <cstdint>
 #include <nlohmann/json.hpp>
+#include <stdexcept>
 #include <utility>
 
 #include "contracts/support/mix.hpp"

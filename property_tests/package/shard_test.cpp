@@ -1,6 +1,11 @@
 #include "contracts/run/shard.hpp"
 
+#include <algorithm>
+#include <cstdint>
+#include <iterator>
 #include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
 
 #include "contracts/checks/registry.hpp"
 #include "contracts/support/process.hpp"

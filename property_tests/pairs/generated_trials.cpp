@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <iterator>
+#include <string_view>
+#include <variant>
 
 #include "property_tests/support/property.hpp"
 

@@ -3,7 +3,15 @@
 #include <gtest/gtest-spi.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
+#include <memory>
+#include <optional>
+#include <ostream>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "contracts/calling/rig.hpp"
 #include "contracts/checks/registry.hpp"

@@ -4,11 +4,31 @@
 
 #include <array>
 #include <fstream>
+#include <ios>
 #include <sstream>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
 
+#include "property_tests/support/expectations.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck::testing {
+namespace {
+
+/// The frozen tests take any value of the variable, even 0, to require a GPU.
+class RequiredGpu final : public ::testing::Environment {
+  void SetUp() override {
+    if (!gpu_is_required()) unsetenv("RNGCHECK_REQUIRE_GPU");
+  }
+};
+
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
+[[maybe_unused]] const auto* const registered =
+    ::testing::AddGlobalTestEnvironment(new RequiredGpu);
+
+}  // namespace
 
 std::string fixture(const std::string& name) {
   return source_path("property_tests/release/0.1.0/" + name);

@@ -1,7 +1,11 @@
 // Golden stores that the release wrote open whole, and verify.
 #include <gtest/gtest.h>
 
+#include <cstddef>
+#include <map>
 #include <numeric>
+#include <string>
+#include <vector>
 
 #include "property_tests/release/fixtures.hpp"
 #include "property_tests/release/runs.hpp"

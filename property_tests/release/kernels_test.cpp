@@ -1,5 +1,7 @@
 // Kernels that were built against the release's subject.h load, and get the verdicts they got.
 #include <gtest/gtest.h>
+#include <string>
+#include <vector>
 
 #include "property_tests/release/fixtures.hpp"
 #include "property_tests/release/runs.hpp"

@@ -1,5 +1,8 @@
 // The options with which `check` and `audit` choose what to run.
 #include <gmock/gmock.h>
+#include <cstddef>
+#include <map>
+#include <string>
 
 #include "property_tests/release/fixtures.hpp"
 #include "property_tests/release/runs.hpp"

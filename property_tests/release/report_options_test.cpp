@@ -1,5 +1,7 @@
 // The options, exit codes and JSON keys that `check`, `audit`, `replay` and `golden verify` share.
 #include <gmock/gmock.h>
+#include <cstddef>
+#include <string>
 
 #include "property_tests/release/fixtures.hpp"
 #include "property_tests/release/runs.hpp"

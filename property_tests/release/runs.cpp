@@ -3,7 +3,10 @@
 #include <fnmatch.h>
 #include <gtest/gtest.h>
 
+#include <cstddef>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <string>
 
 #include "property_tests/release/fixtures.hpp"
 #include "rngcheck/text.hpp"

@@ -1,5 +1,11 @@
 // States that the release saved restore, and go on as they did there.
 #include <gtest/gtest.h>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "property_tests/release/fixtures.hpp"
 #include "property_tests/support/buffers.hpp"

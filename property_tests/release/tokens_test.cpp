@@ -2,6 +2,12 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <iterator>
+#include <map>
+#include <string>
+#include <vector>
 
 #include "property_tests/release/fixtures.hpp"
 #include "property_tests/release/runs.hpp"

@@ -1,5 +1,7 @@
 // The release's verbs, and the options that are a verb's own.
 #include <gmock/gmock.h>
+#include <string>
+#include <string_view>
 
 #include "property_tests/release/fixtures.hpp"
 #include "property_tests/release/runs.hpp"

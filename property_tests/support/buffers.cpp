@@ -1,4 +1,8 @@
 #include "property_tests/support/buffers.hpp"
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <vector>
 
 #include "impl/reference/elements.hpp"
 

@@ -7,6 +7,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
 
 #include "contracts/run/worker.hpp"
 

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdint>
+#include <cstdlib>
+#include <functional>
 #include <sstream>
 
 #include "rngcheck/text.hpp"

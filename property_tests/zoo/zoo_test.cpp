@@ -1,10 +1,16 @@
 // Runs the rngcheck binary on the modules beside it, as zoo.txt lists them.
 #include <algorithm>
+#include <filesystem>
 #include <nlohmann/json.hpp>
+#include <ostream>
 #include <set>
+#include <stdexcept>
+#include <string>
+#include <vector>
 
 #include "contracts/checks/registry.hpp"
 #include "contracts/model/contract.hpp"
+#include "contracts/support/lines.hpp"
 #include "contracts/support/process.hpp"
 #include "property_tests/support/expectations.hpp"
 

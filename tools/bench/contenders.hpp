@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "rngcheck/profile.hpp"
 #include "tools/bench/job.hpp"

@@ -2,6 +2,14 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "rngcheck/text.hpp"
 #include "tools/bench/contenders.hpp"

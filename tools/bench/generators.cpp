@@ -1,3 +1,8 @@
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
 #include "rngcheck/portable.hpp"
 #include "rngcheck/profile.hpp"
 #include "rngcheck/text.hpp"

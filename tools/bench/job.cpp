@@ -1,6 +1,12 @@
 #include "tools/bench/job.hpp"
 
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <new>
+#include <string>
+#include <utility>
 
 #include "rngcheck/config.hpp"
 #include "rngcheck/portable.hpp"

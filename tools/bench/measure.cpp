@@ -1,9 +1,15 @@
 #include "tools/bench/measure.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <iterator>
 #include <numeric>
+#include <utility>
+#include <vector>
 
-#include "contracts/support/process.hpp"
+#include "contracts/support/signals.hpp"
 #include "contracts/support/stopwatch.hpp"
 #include "rngcheck/cuda.hpp"
 

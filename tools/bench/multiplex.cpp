@@ -1,6 +1,11 @@
 #include "rngcheck/multiplex.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
 
 #include "rngcheck/portable.hpp"
 #include "rngcheck/text.hpp"

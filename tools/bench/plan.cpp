@@ -4,9 +4,15 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <fstream>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
-#include "contracts/run/policy.hpp"
+#include "contracts/run/globs.hpp"
 #include "contracts/subjects/builtin.hpp"
 #include "rngcheck/text.hpp"
 #include "tools/bench/contenders.hpp"

@@ -1,6 +1,9 @@
 // Which jobs a run has, and how one is run.
 #pragma once
 
+#include <cstdint>
+#include <string>
+#include <vector>
 #include "tools/bench/job.hpp"
 #include "tools/bench/script.hpp"
 

@@ -1,8 +1,14 @@
 #include "tools/bench/report.hpp"
 
+#include <array>
 #include <iomanip>
+#include <ios>
 #include <nlohmann/json.hpp>
+#include <span>
 #include <sstream>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include "rngcheck/config.hpp"
 #include "rngcheck/text.hpp"

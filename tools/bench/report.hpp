@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <string_view>
+#include <vector>
 #include "tools/bench/plan.hpp"
 
 namespace rngcheck::bench {

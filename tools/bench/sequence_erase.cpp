@@ -1,6 +1,10 @@
 #include "rngcheck/sequence_erase.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <vector>
 
 #include "rngcheck/portable.hpp"
 #include "rngcheck/text.hpp"

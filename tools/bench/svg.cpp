@@ -1,5 +1,10 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "contracts/reports/escape.hpp"
 #include "rngcheck/text.hpp"

@@ -27,7 +27,8 @@ Verb audit_verb() {
       {"like", "PROFILE:OP", "hold the kernel to a profile's bits and offset increments"},
       {"param", "NAME=VALUE", "a parameter of that op, if --expect does not give it", true},
       {"subject", "GLOB", "only these subjects of the file", true},
-      {"store", "DIR", "also hold it to this golden store"}};
+      {"store", "DIR", "also hold it to this golden store"},
+      device_option()};
   return {.name = "audit",
           .usage = "FILE [OPTIONS] [-- COMPILER FLAGS]",
           .summary =
@@ -38,7 +39,9 @@ Verb audit_verb() {
               "  extern \"C\" int rngcheck_fill_f32(float* out, int64_t n, uint64_t seed, uint64_t "
               "offset,\n"
               "                                   void* stream);   // 0, or 77 for an n it does "
-              "not support",
+              "not support\n\n"
+              "A .cu file is compiled with -O2 -std=c++20 -arch=native, unless flags after -- say "
+              "otherwise.",
           .options = own + geometry_options() + plan_options() + report_options(),
           .examples =
               "  rngcheck audit examples/sound.cpp --expect uniform\n"

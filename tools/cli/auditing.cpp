@@ -4,7 +4,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "contracts/reports/escape.hpp"
 #include "contracts/run/worker.hpp"
@@ -64,6 +72,11 @@ void show_progress(size_t done, size_t total, const Job& job) {
 
 }  // namespace
 
+Option device_option() {
+  return {"device", "cpu|cuda",
+          "where the file's tensors are (default: cuda if nvcc builds it, else cpu)"};
+}
+
 Options report_options() {
   return {{"format", "FORMAT", "text (default), json, junit or html"},
           {"report", "FILE.html",
@@ -112,11 +125,18 @@ int run_and_print(const AuditRequest& request, const Arguments& arguments) {
   const Report report = audit(request);
   if (request.progress) std::fputs(kClearLine, stderr);
   const bool colour = is_terminal(STDOUT_FILENO) && std::getenv("NO_COLOR") == nullptr;
-  print(render(report, request.options.format, {colour, arguments.has("verbose")}));
-  if (page) {
-    page->write(render_html(report));
-    page->commit();
+  // Neither output's failure may cost the other.
+  std::exception_ptr unwritten;
+  try {
+    if (page) {
+      page->write(render_html(report));
+      page->commit();
+    }
+  } catch (const InvalidArgument&) {
+    unwritten = std::current_exception();
   }
+  print(render(report, request.options.format, {colour, arguments.has("verbose")}));
+  if (unwritten) std::rethrow_exception(unwritten);
   return report.exit_code();
 }
 

@@ -7,6 +7,7 @@
 namespace rngcheck::cli {
 
 /// --format, --require-gpu, --timeout and the like.
+Option device_option();
 Options report_options();
 /// --contract, --thorough, --budget and the like.
 Options plan_options();

@@ -1,5 +1,9 @@
 #include <algorithm>
+#include <cstdint>
+#include <optional>
 #include <set>
+#include <utility>
+#include <vector>
 
 #include "rngcheck/text.hpp"
 #include "tools/bench/contenders.hpp"
@@ -87,9 +91,9 @@ class Benchmark {
   void finish() {
     for (const std::string& text : report_.notes) show(text + '\n');
     if (report_.outcomes.empty()) throw Unavailable(report_.notes.front());
-    if (!as_text_) print(to_json(report_));
     if (json_) save(*json_, to_json(report_));
     if (svg_) save(*svg_, to_svg(report_));
+    if (!as_text_) print(to_json(report_));
   }
 
   static void save(contracts::OutputFile& file, std::string_view text) {
@@ -100,7 +104,11 @@ class Benchmark {
   void note(std::string text) { report_.notes.push_back(std::move(text)); }
 
   void show(std::string_view text) const {
-    if (as_text_) print(text);
+    try {
+      if (as_text_) print(text);
+    } catch (const contracts::Interrupted&) {
+      if (!json_ && !svg_) throw;  // The files are still wanted when the pipe has closed.
+    }
   }
 
   bool as_text_;

@@ -1,3 +1,4 @@
+#include <cstdint>
 #include "tools/cli/auditing.hpp"
 #include "tools/cli/default_store.hpp"
 #include "tools/cli/setting.hpp"

@@ -1,6 +1,7 @@
 #include "tools/cli/default_store.hpp"
 
 #include <filesystem>
+#include <string>
 
 #include "contracts/run/worker.hpp"
 

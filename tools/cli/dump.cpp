@@ -1,12 +1,21 @@
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "contracts/run/runner.hpp"
 #include "contracts/subjects/like.hpp"
 #include "contracts/subjects/parts.hpp"
 #include "contracts/support/files.hpp"
-#include "contracts/support/process.hpp"
+#include "impl/base/names.hpp"
 #include "rngcheck/cuda.hpp"
 #include "tools/cli/setting.hpp"
 #include "tools/cli/spelling.hpp"
@@ -17,6 +26,7 @@ namespace {
 using namespace contracts;
 
 constexpr int64_t kMostElements = INT64_MAX / 8;
+constexpr size_t kMostStateBytes = 1 << 26;
 
 /// NumPy's format 1.0. It has no bf16, which goes as its bits.
 std::string npy_header(DType dtype, int64_t count) {
@@ -49,7 +59,7 @@ DType usual_dtype(const Profile& profile, const std::string& op) {
   for (const OpInfo& info : profile.ops) {
     if (info.name == op) dtypes.push_back(info.dtype);
   }
-  return dtypes.empty() || std::ranges::count(dtypes, DType::f32) > 0 ? DType::f32 : dtypes.front();
+  return std::ranges::count(dtypes, DType::f32) > 0 ? DType::f32 : dtypes.front();
 }
 
 Execution read_execution(const Arguments& arguments, const OpInfo& op) {
@@ -59,6 +69,17 @@ Execution read_execution(const Arguments& arguments, const OpInfo& op) {
     execution.workers =
         static_cast<int>(parse_integer(arguments.text("threads"), "--threads", 1, 4096));
   return execution;
+}
+
+std::string read_format(const Arguments& arguments) {
+  if (arguments.has("format")) return arguments.choice("format", {"text", "raw", "npy"});
+  const std::string ending =
+      detail::lower_case(std::filesystem::path(arguments.text("output")).extension().string());
+  for (const char* other : {".npz", ".safetensors", ".pt", ".pth"}) {
+    if (ending == other) refuse("dump writes no ", ending, " file; name it .npy, or give --format");
+  }
+  if (ending == ".npy") return "npy";
+  return ending == ".raw" || ending == ".bin" ? "raw" : "text";
 }
 
 Part read_part(const Arguments& arguments, int64_t n) {
@@ -71,7 +92,7 @@ void position(ProfileGenerator& generator, const Arguments& arguments) {
     for (const char* option : {"seed", "offset", "subsequence"}) {
       if (arguments.has(option)) refuse("give --load-state or --", option, ", but not both");
     }
-    const std::string bytes = read_file(arguments.text("load-state"));
+    const std::string bytes = read_file(arguments.text("load-state"), kMostStateBytes);
     return generator.restore(std::as_bytes(std::span(bytes)));
   }
   const uint64_t seed = parse_unsigned(arguments.required("seed"), "--seed");
@@ -83,7 +104,7 @@ void position(ProfileGenerator& generator, const Arguments& arguments) {
 
 int run(const Arguments& arguments) {
   const Profile& profile = find_profile(arguments.text("profile", "portable"));
-  const std::string op = arguments.required("op");
+  const std::string op = profile.op_named(arguments.required("op"));
   const DType dtype =
       arguments.has("dtype") ? parse_dtype(arguments.text("dtype")) : usual_dtype(profile, op);
   const Execution execution = read_execution(arguments, profile.op(op, dtype));
@@ -91,7 +112,7 @@ int run(const Arguments& arguments) {
   const Request request{op, dtype, parse_integer(arguments.required("n"), "--n", 0, kMostElements),
                         setting.params};
   const Part part = read_part(arguments, request.n);
-  const std::string format = arguments.choice("format", {"text", "raw", "npy"});
+  const std::string format = read_format(arguments);
   require_geometry(profile, setting, command_spelling());
   const auto generator = profile.make_generator({setting.geometry});
   position(*generator, arguments);
@@ -102,7 +123,6 @@ int run(const Arguments& arguments) {
   // It waits for the first elements, so that a refused call writes nothing.
   std::string header = format == "npy" ? npy_header(dtype, part.count) : "";
   stream_part(*generator, request, part, execution, [&](std::span<const std::byte> bytes) {
-    throw_if_interrupted();
     out.write(std::exchange(header, {}));
     if (format == "text") return write_as_text(out, dtype, bytes);
     out.write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
@@ -137,21 +157,24 @@ Verb dump_verb() {
       {"param", "NAME=VALUE", "such as low=-1, std=0.02 or p=0.1", true},
       {"backend", "B", "reference, cpu or cuda (default: the fastest on the host)"},
       {"threads", "T", "at most this many CPU threads or CUDA thread blocks"},
-      {"format", "FORMAT", "text (default), raw (little-endian) or npy (bf16 as u16)"},
+      {"format", "FORMAT",
+       "text, raw (little-endian) or npy (bf16 as u16); by default npy for -o FILE.npy, raw for "
+       ".raw and .bin, else text"},
       {"output,o", "FILE", "default: standard output"}};
-  return {.name = "dump",
-          .usage = "--op OP --n N --seed S [OPTIONS]",
-          .summary =
-              "Write the output of one call of a profile, in bounded memory.\n"
-              "If the state has an offset, offset_after=N goes to standard error.",
-          .options = own + geometry_options(),
-          .examples =
-              "  rngcheck dump --op normal --n 8 --seed 42\n"
-              "  rngcheck dump --profile torch-cuda --gpu a100 --op uniform --n 1000000 --seed 0 "
-              "--count 4\n"
-              "  rngcheck dump --op dropout --dtype bf16 --param p=0.1 --n 4096 --seed 1 --format "
-              "npy -o x.npy\n",
-          .run = run};
+  return {
+      .name = "dump",
+      .usage = "--op OP --n N --seed S [OPTIONS]",
+      .summary =
+          "Write the output of one call of a profile, in bounded memory.\n"
+          "If the state has an offset, offset_after=N goes to standard error.",
+      .options = own + geometry_options(),
+      .examples =
+          "  rngcheck dump --op normal --n 8 --seed 42\n"
+          "  rngcheck dump --profile torch-cuda --gpu a100 --op uniform --n 1000000 --seed 0 "
+          "--count 4\n"
+          "  rngcheck dump --op dropout --dtype bf16 --param p=0.1 --n 4096 --seed 1 -o x.npy\n",
+      .run = run,
+      .starts_children = false};
 }
 
 }  // namespace rngcheck::cli

@@ -1,6 +1,10 @@
 #include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
 
 #include "contracts/subjects/compiler.hpp"
+#include "impl/base/names.hpp"
 #include "tools/cli/auditing.hpp"
 #include "tools/cli/default_store.hpp"
 
@@ -76,8 +80,8 @@ int update(AuditRequest request, bool writes) {
 
 int run(const Arguments& arguments) {
   const std::vector<std::string> actions = {"verify", "diff", "update"};
-  const std::string& action = arguments.positional.front();
-  if (std::ranges::count(actions, action) == 0) refuse_unknown("action", action, actions);
+  const std::string& action =
+      actions[detail::index_of_name("action", arguments.positional.front(), actions)];
   if (arguments.has("force") && action != "update") refuse("--force is for `golden update`");
   for (const char* option : {"format", "report", "known", "require"}) {
     if (arguments.has(option) && action != "verify")
@@ -98,7 +102,8 @@ Verb golden_verb() {
               "  diff     show what an update would do; exit 1 if anything\n"
               "  update   add missing cases; change or remove others only with --force",
           .options = Options{{"store", "DIR", "the store (default: the project's)"},
-                             {"force", nullptr, "let update change and remove cases"}} +
+                             {"force", nullptr, "let update change and remove cases"},
+                             device_option()} +
                      report_options(),
           .examples =
               "  rngcheck golden verify\n"

@@ -1,7 +1,12 @@
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "contracts/checks/registry.hpp"
-#include "contracts/run/policy.hpp"
+#include "contracts/run/globs.hpp"
 #include "contracts/subjects/builtin.hpp"
 #include "rngcheck/cuda.hpp"
 #include "tools/cli/verb.hpp"
@@ -61,7 +66,8 @@ Verb list_verb() {
               "  rngcheck list\n"
               "  rngcheck list 'torch-*:dropout:*'\n",
           .run = run,
-          .most_positional = SIZE_MAX};
+          .most_positional = SIZE_MAX,
+          .starts_children = false};
 }
 
 }  // namespace rngcheck::cli

@@ -1,7 +1,19 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
+#include <cstdint>
 #include <cstdio>
+#include <exception>
+#include <new>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "contracts/run/worker.hpp"
+#include "contracts/support/memory.hpp"
+#include "contracts/support/signals.hpp"
+#include "impl/base/names.hpp"
 #include "rngcheck/config.hpp"
 #include "tools/cli/verb.hpp"
 
@@ -42,26 +54,29 @@ int run(const std::vector<std::string>& words) {
   if (first == contracts::kWorkerArgument) {
     contracts::serve(static_cast<int>(parse_integer(words.back(), first, 0, INT32_MAX)));
   }
+  contracts::survive_failed_writes();
   if (first == "--help" || first == "-h" || first == "help" || first == "--version") {
     print(first == "--version"
               ? cat("rngcheck ", kVersion, kHasCuda ? " with" : " without", " CUDA\n")
               : overview(verbs));
     return 0;
   }
-  for (const Verb& verb : verbs) {
-    if (first != verb.name) continue;
-    const std::optional<Arguments> arguments =
-        parse_arguments(verb, {words.begin() + 1, words.end()});
-    if (!arguments) {
-      print(help_for(verb));
-      return 0;
-    }
-    contracts::defer_interrupts();
-    // Past a limit on file size, a write should fail and be cleaned up after, not end the process.
-    std::signal(SIGXFSZ, SIG_IGN);
-    return verb.run(*arguments);
+  const Verb& verb = verbs[detail::index_of_name("verb", first, names)];
+  const std::optional<Arguments> arguments =
+      parse_arguments(verb, {words.begin() + 1, words.end()});
+  if (!arguments) {
+    print(help_for(verb));
+    return 0;
   }
-  refuse_unknown("verb", first, names);
+  verb.starts_children ? contracts::defer_interrupts() : contracts::heed_interrupts_at_once();
+  return verb.run(*arguments);
+}
+
+/// Or a file that is opened later would get a closed stream's number, and what is printed to it.
+void hold_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
 }
 
 int complain(int exit_code, const char* prefix, const char* message) noexcept {
@@ -74,9 +89,11 @@ int complain(int exit_code, const char* prefix, const char* message) noexcept {
 
 int main(int argc, char** argv) {
   using rngcheck::cli::complain;
+  rngcheck::cli::hold_closed_streams();
   try {
     return rngcheck::cli::run({argv + 1, argv + argc});
   } catch (const rngcheck::contracts::Interrupted& interrupted) {
+    std::signal(interrupted.signal, SIG_DFL);
     std::raise(interrupted.signal);
     return 128 + interrupted.signal;
   } catch (const rngcheck::contracts::SubjectFault& error) {
@@ -85,6 +102,8 @@ int main(int argc, char** argv) {
     return complain(2, "", error.what());
   } catch (const rngcheck::Unavailable& error) {
     return complain(77, "", error.what());
+  } catch (const std::bad_alloc&) {
+    return complain(2, "", rngcheck::contracts::out_of_memory().c_str());
   } catch (const std::exception& error) {
     return complain(3, "internal error: ", error.what());
   }

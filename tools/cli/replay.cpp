@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <filesystem>
+#include <string>
+#include <system_error>
 
 #include "contracts/run/token.hpp"
 #include "tools/cli/auditing.hpp"
@@ -30,6 +32,7 @@ int run(const Arguments& given) {
   options.expect = replay.spec.expect;
   options.like = replay.spec.like;
   options.compiler_flags = replay.spec.compiler_flags;
+  if (replay.spec.device) options.device = contracts::device_text(*replay.spec.device);
   options.store = replay.store;
   options.effort = replay.effort;
   options.subjects = {replay.job.subject};

@@ -1,4 +1,7 @@
 #include "tools/cli/setting.hpp"
+#include <cstdint>
+#include <map>
+#include <string>
 
 namespace rngcheck::cli {
 

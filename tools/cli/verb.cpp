@@ -2,9 +2,14 @@
 
 #include <algorithm>
 #include <boost/program_options.hpp>
+#include <cstddef>
+#include <optional>
 #include <sstream>
+#include <string>
+#include <vector>
 
 #include "contracts/support/files.hpp"
+#include "impl/base/names.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck::cli {
@@ -34,7 +39,8 @@ std::vector<po::option> split_into_options(const Verb& verb,
   try {
     // Were abbreviations taken, each new option could break a script.
     const int style =
-        po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
+        (po::command_line_style::default_style & ~po::command_line_style::allow_guessing) |
+        po::command_line_style::long_case_insensitive;
     return po::command_line_parser(words).options(described).style(style).run().options;
   } catch (const po::unknown_option& error) {
     std::vector<std::string> names = {"--help"};
@@ -67,9 +73,7 @@ std::string Arguments::required(const std::string& name) const {
 
 std::string Arguments::choice(const std::string& name,
                               const std::vector<std::string>& choices) const {
-  std::string chosen = text(name, choices.front());
-  if (std::ranges::count(choices, chosen) == 0) refuse_unknown(name, chosen, choices);
-  return chosen;
+  return choices[detail::index_of_name(name, text(name, choices.front()), choices)];
 }
 
 std::optional<Arguments> parse_arguments(const Verb& verb, std::vector<std::string> words) {

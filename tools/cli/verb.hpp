@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace rngcheck::cli {
@@ -47,6 +49,8 @@ struct Verb {
   size_t least_positional = 0;
   size_t most_positional = 0;
   bool takes_compiler_flags = false;
+  /// They have to be stopped before an interrupt ends it.
+  bool starts_children = true;
 };
 
 /// Nothing if help was asked for.

@@ -3,13 +3,13 @@ include_guard(GLOBAL)
 # Builds SOURCES into a module and registers the test NAME, which runs `rngcheck audit` on it.
 #
 #   rngcheck_add_audit(NAME name SOURCES file... [LIBRARIES target...]
-#                      [EXPECT law] [LIKE profile:op] [STORE folder] [KNOWN file]
+#                      [EXPECT law] [LIKE profile:op] [STORE folder] [KNOWN file] [DEVICE cuda]
 #                      [REQUIRE contract...] [REQUIRE_GPU] [OPTIONS word...])
 #
 # The module is the target NAME. With STORE, the target NAME_update_golden adds its cases there.
 function(rngcheck_add_audit)
   cmake_parse_arguments(PARSE_ARGV 0 audit
-    "REQUIRE_GPU" "NAME;EXPECT;LIKE;STORE;KNOWN" "SOURCES;LIBRARIES;REQUIRE;OPTIONS")
+    "REQUIRE_GPU" "NAME;EXPECT;LIKE;STORE;KNOWN;DEVICE" "SOURCES;LIBRARIES;REQUIRE;OPTIONS")
   if(DEFINED audit_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "rngcheck_add_audit: unknown arguments: ${audit_UNPARSED_ARGUMENTS}; "
                         "options of `rngcheck audit` go after OPTIONS")
@@ -37,7 +37,11 @@ function(rngcheck_add_audit)
       cmake_path(ABSOLUTE_PATH audit_${keyword})
     endif()
   endforeach()
-  set(options ${audit_OPTIONS})
+  set(device "")
+  if(DEFINED audit_DEVICE)
+    set(device --device ${audit_DEVICE})
+  endif()
+  set(options ${audit_OPTIONS} ${device})
   foreach(keyword EXPECT LIKE STORE KNOWN REQUIRE)
     string(TOLOWER ${keyword} option)
     foreach(value IN LISTS audit_${keyword})
@@ -52,6 +56,7 @@ function(rngcheck_add_audit)
   set_tests_properties(${audit_NAME} PROPERTIES SKIP_RETURN_CODE 77 LABELS rngcheck)
   if(DEFINED audit_STORE)
     add_custom_target(${audit_NAME}_update_golden
-      COMMAND rngcheck::rngcheck golden update ${module} --store "${audit_STORE}" VERBATIM)
+      COMMAND rngcheck::rngcheck golden update ${module} --store "${audit_STORE}" ${device}
+      VERBATIM)
   endif()
 endfunction()

@@ -2,39 +2,11 @@
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)  # There are none, and Clang would need a further program.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-set(RNGCHECK_HAS_CUDA OFF)
-if(RNGCHECK_CUDA)
-  include(CheckLanguage)
-  check_language(CUDA)
-  if(CMAKE_CUDA_COMPILER)
-    set(RNGCHECK_HAS_CUDA ON)
-  endif()
-endif()
-
-if(RNGCHECK_HAS_CUDA)
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    execute_process(COMMAND nvidia-smi -L RESULT_VARIABLE no_gpu OUTPUT_QUIET ERROR_QUIET)
-    if(no_gpu)
-      set(CMAKE_CUDA_ARCHITECTURES 90)
-    else()
-      set(CMAKE_CUDA_ARCHITECTURES native)
-    endif()
-  endif()
-  enable_language(CUDA)
-  if(CMAKE_VERSION VERSION_LESS 3.25.2)  # Debian 12's does not know nvcc's flag for C++20.
-    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
-  endif()
-  set(CMAKE_CUDA_STANDARD 20)
-  set(CMAKE_CUDA_STANDARD_REQUIRED ON)
-  set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
-  find_package(CUDAToolkit REQUIRED)
-else()
-  message(STATUS "rngcheck: building without the CUDA back end")
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
 
 # A fused multiply-add happens only where the source asks for one, or back ends would differ.
 add_compile_options(

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
+#include <string>
+#include <vector>
 
 #include "rngcheck/text.hpp"
 

@@ -1,6 +1,8 @@
 // Why two arrays differ.
 #pragma once
 
+#include <string>
+#include <vector>
 #include "tools/explain/search.hpp"
 
 namespace rngcheck::explain {

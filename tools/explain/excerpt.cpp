@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
 
 #include "tools/explain/by_law.hpp"
 #include "tools/explain/extent.hpp"

@@ -1,5 +1,10 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <vector>
 #include "tools/explain/origin.hpp"
 
 namespace rngcheck::explain {

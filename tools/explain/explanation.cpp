@@ -1,6 +1,10 @@
 #include "tools/explain/explanation.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
 
 #include "contracts/reports/escape.hpp"
 #include "rngcheck/text.hpp"

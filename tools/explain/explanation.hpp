@@ -1,6 +1,11 @@
 // What `rngcheck explain` says of one array or two. See docs/explain.md.
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
 #include "tools/explain/difference.hpp"
 
 namespace rngcheck::explain {

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <optional>
 
-#include "contracts/support/process.hpp"
 #include "tools/explain/by_law.hpp"
 
 namespace rngcheck::explain {
@@ -57,7 +58,6 @@ Extent extent_of(const Origin& origin, const Array& data) {
   HostCall call(*generator, origin.request);
   Extent extent;
   for (int64_t first = 0; first < data.size() && extent.length == first; first += kChunk) {
-    contracts::throw_if_interrupted();
     extend(extent, data, call.part(first, std::min(kChunk, data.size() - first)),
            term_size(origin));
   }

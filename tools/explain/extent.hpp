@@ -1,6 +1,9 @@
 // How far two sequences of values agree.
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <utility>
 #include "tools/explain/origin.hpp"
 
 namespace rngcheck::explain {

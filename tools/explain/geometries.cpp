@@ -1,6 +1,8 @@
 #include "tools/explain/geometries.hpp"
 
+#include <cstdint>
 #include <map>
+#include <vector>
 
 #include "rngcheck/gpus.hpp"
 

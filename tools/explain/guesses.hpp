@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <vector>
 #include "tools/explain/origin.hpp"
 
 namespace rngcheck::explain {

@@ -1,19 +1,22 @@
 #include "tools/explain/npy.hpp"
 
 #include <algorithm>
-#include <cerrno>
+#include <cstdint>
 #include <cstring>
-#include <fstream>
+#include <istream>
 #include <set>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include "contracts/reports/escape.hpp"
 #include "rngcheck/text.hpp"
+#include "tools/explain/array_bytes.hpp"
 
 namespace rngcheck::explain {
 namespace {
 
 constexpr uint64_t kMostHeaderBytes = 1 << 20;
-constexpr size_t kMostAxes = 64;
 
 struct Header {
   DType dtype = DType::f32;
@@ -69,7 +72,6 @@ class HeaderParser {
     } else if (key == "shape") {
       header.shape.clear();
       read_list("(", ")", [&] { header.shape.push_back(extent()); });
-      if (header.shape.size() > kMostAxes) refuse("it has more than ", kMostAxes, " axes");
     } else {
       refuse("its header has the unknown key '", excerpt(key), "'");
     }
@@ -123,44 +125,11 @@ class HeaderParser {
   std::string_view rest_;
 };
 
-/// Nothing for a stream that cannot seek.
-std::optional<uint64_t> bytes_left(std::istream& stream) {
-  const std::streamoff here = stream.tellg();
-  if (here < 0) return std::nullopt;
-  const std::streamoff end = stream.seekg(0, std::ios::end).tellg();
-  stream.seekg(here);
-  return std::max<std::streamoff>(end - here, 0);
-}
-
-contracts::Bytes read_bytes(std::istream& stream, uint64_t count, std::string_view what) {
-  const auto require = [&](uint64_t held) {
-    if (held < count) refuse("it is truncated: ", what, " needs ", count, " bytes and has ", held);
-  };
-  const std::optional<uint64_t> left = bytes_left(stream);
-  if (left) require(*left);
-  // A pipe shows its length only as it is read.
-  const uint64_t step = left ? count : 1 << 20;
-  contracts::Bytes bytes;
-  while (bytes.size() < count && stream) {
-    const size_t before = bytes.size();
-    bytes.resize(std::min(count, before + step));
-    stream.read(reinterpret_cast<char*>(&bytes[before]),
-                static_cast<std::streamsize>(bytes.size() - before));
-    bytes.resize(before + stream.gcount());
-  }
-  require(bytes.size());
-  return bytes;
-}
-
-std::string read_text(std::istream& stream, uint64_t count, std::string_view what) {
-  const contracts::Bytes bytes = read_bytes(stream, count, what);
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
 Header read_header(std::istream& stream) {
   const std::string start = read_text(stream, 8, "the signature");
-  if (start.starts_with("PK")) refuse("it is a zip archive; save one array with numpy.save");
-  if (!start.starts_with("\x93NUMPY")) refuse("it is no .npy file; save it with numpy.save");
+  if (start.starts_with("PK")) refuse("it is a zip archive, which cannot be read from a pipe");
+  if (!start.starts_with("\x93NUMPY"))
+    refuse("it is no .npy file, nor .npz or .safetensors; save it with numpy.save");
   const int version = static_cast<unsigned char>(start[6]);
   if (version < 1 || version > 3 || start[7] != 0) {
     refuse("its format version ", version, '.', int{static_cast<unsigned char>(start[7])},
@@ -176,43 +145,18 @@ Header read_header(std::istream& stream) {
   return HeaderParser(read_text(stream, length, "the header")).parse();
 }
 
-NpyFile read_array(std::istream& stream) {
+}  // namespace
+
+NpyFile read_npy(std::istream& stream) {
   const Header header = read_header(stream);
   const int width = size_of(header.dtype);
-  uint64_t size = width;
-  for (const int64_t extent : header.shape) {
-    if (__builtin_mul_overflow(size, extent, &size)) {
-      refuse("its header claims the shape (", join(header.shape), "), which no file can hold");
-    }
-  }
-  Array array;
-  array.operand = {"x", header.dtype, header.shape};
-  array.bytes = read_bytes(stream, size, cat("the shape (", join(header.shape), ')'));
+  Array array = read_elements(stream, {"x", header.dtype, header.shape});
   for (auto at = array.bytes.begin(); header.big_endian && at != array.bytes.end(); at += width) {
     std::reverse(at, at + width);
   }
   if (!header.fortran_order) return {std::move(array), false};
   std::ranges::reverse(array.operand.shape);
   return {transposed(array), true};
-}
-
-}  // namespace
-
-NpyFile read_npy(std::istream& stream, const std::string& name) {
-  try {
-    return read_array(stream);
-  } catch (const InvalidArgument& error) {
-    refuse("cannot read ", contracts::printable(name), ": ", error.what());
-  }
-}
-
-NpyFile read_npy(const std::filesystem::path& path) {
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream || std::filesystem::is_directory(path)) {
-    refuse("cannot read ", contracts::printable(path.string()), ": ",
-           std::strerror(stream ? EISDIR : errno));
-  }
-  return read_npy(stream, path.string());
 }
 
 Array transposed(const Array& array) {

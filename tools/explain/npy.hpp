@@ -1,7 +1,6 @@
 // NumPy's .npy format, versions 1 to 3.
 #pragma once
 
-#include <filesystem>
 #include <istream>
 
 #include "contracts/model/array.hpp"
@@ -16,10 +15,8 @@ struct NpyFile {
   bool fortran_order = false;
 };
 
-/// Refuses a damaged file and any dtype but booleans, integers and f16 to f64, naming `name` and
-/// the cause. It never allocates more than the stream holds.
-NpyFile read_npy(std::istream& stream, const std::string& name);
-NpyFile read_npy(const std::filesystem::path& path);
+/// Refuses a damaged file and any dtype but booleans, integers and f16 to f64, with the cause.
+NpyFile read_npy(std::istream& stream);
 
 /// The array with its axes reversed.
 Array transposed(const Array& array);

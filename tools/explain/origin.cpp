@@ -1,6 +1,9 @@
 #include "tools/explain/origin.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <string>
 
 #include "impl/profiles/standard_ops.hpp"
 

@@ -1,6 +1,10 @@
 // A call that may have made some values.
 #pragma once
 
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
 #include "contracts/model/array.hpp"
 
 namespace rngcheck::explain {

@@ -1,4 +1,8 @@
+#include <cstdint>
 #include <nlohmann/json.hpp>
+#include <string>
+#include <variant>
+#include <vector>
 
 #include "contracts/reports/escape.hpp"
 #include "contracts/reports/report.hpp"

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <optional>
+#include <tuple>
+#include <vector>
 
 #include "rngcheck/text.hpp"
 #include "tools/explain/by_law.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include "tools/explain/excerpt.hpp"
 
 namespace rngcheck::explain {

@@ -1,8 +1,10 @@
 #include "tools/explain/scan.hpp"
 
 #include <algorithm>
-
-#include "contracts/support/process.hpp"
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
 
 namespace rngcheck::explain {
 namespace {
@@ -101,7 +103,6 @@ class Scanner {
     };
     for (uint64_t offset = 0; is_in_reach(offset);
          offset += offset < kLastOddOffset ? multiple : std::max<uint64_t>(multiple, 4)) {
-      contracts::throw_if_interrupted();
       if (offset != 0) generator->seek(offset);
       HostCall call(*generator, origin_.request);
       stream.bytes.clear();
@@ -139,7 +140,6 @@ class Scanner {
       const uint64_t least_offset = std::max(start.offset + step * span, lead) - lead;
       if (!is_in_reach(least_offset)) return;
       while (stream.size() - at < length_) {
-        contracts::throw_if_interrupted();
         stream.bytes.erase(stream.bytes.begin(),
                            stream.bytes.begin() + at * size_of(request.dtype));
         at = 0;

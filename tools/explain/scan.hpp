@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <vector>
 #include "tools/explain/excerpt.hpp"
 
 namespace rngcheck::explain {

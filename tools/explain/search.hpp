@@ -1,6 +1,9 @@
 // Finds the calls that give an array's values. See docs/explain.md.
 #pragma once
 
+#include <cstdint>
+#include <string>
+#include <vector>
 #include "tools/explain/extent.hpp"
 
 namespace rngcheck::explain {

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdint>
+#include <string>
+#include <vector>
 
 #include "rngcheck/gpus.hpp"
 #include "rngcheck/text.hpp"

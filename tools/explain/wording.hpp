@@ -1,6 +1,7 @@
 // A match in words.
 #pragma once
 
+#include <string>
 #include "tools/explain/search.hpp"
 
 namespace rngcheck::explain {

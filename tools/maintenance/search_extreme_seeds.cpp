@@ -5,6 +5,7 @@
 #include <cinttypes>
 #include <cstdio>
 #include <map>
+#include <utility>
 
 #include "impl/reference/philox.hpp"
 

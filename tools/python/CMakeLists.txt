@@ -1,5 +1,5 @@
 # The extension module. A build leaves the whole package in build/python, for PYTHONPATH.
-find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 if(NOT Python_FOUND)
   message(FATAL_ERROR "RNGCHECK_PYTHON needs Python 3.10 or later with its headers. "
                       "On Debian or Ubuntu: apt-get install python3-dev")
@@ -14,12 +14,20 @@ if(NOT nanobind_FOUND)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
-nanobind_add_module(rngcheck_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+# A wheel for Python 3.12 or later keeps to the stable ABI.
+if(SKBUILD_SABI_COMPONENT)
+  set(abi STABLE_ABI)
+endif()
+nanobind_add_module(rngcheck_python ${abi} NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(rngcheck_python PRIVATE rngcheck::contracts rngcheck_explain)
 target_compile_options(rngcheck_python PRIVATE $<$<CONFIG:Release>:-O1>)
 # A framework in the same process has a CUDA runtime of its own, which must not meet ours.
 target_link_options(rngcheck_python PRIVATE LINKER:--exclude-libs,ALL)
-target_compile_options(nanobind-static PRIVATE -w $<$<CONFIG:Release>:-O1>)
+foreach(runtime nanobind-static nanobind-static-abi3)
+  if(TARGET ${runtime})
+    target_compile_options(${runtime} PRIVATE -w $<$<CONFIG:Release>:-O1>)
+  endif()
+endforeach()
 
 set(package ${PROJECT_BINARY_DIR}/python/rngcheck)
 set_target_properties(rngcheck_python PROPERTIES

@@ -1,4 +1,8 @@
 #include "rngcheck/audit.hpp"
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
 
 #include "contracts/audit.hpp"
 #include "contracts/subjects/kernel_subject.hpp"

@@ -48,6 +48,8 @@ struct AuditOptions {
   bool force = false;
   /// "text", "json", "junit" or "html".
   std::string format = "text";
+  /// For a file: "cpu" or "cuda", where its tensors are.
+  std::string device{};
 };
 
 }  // namespace rngcheck

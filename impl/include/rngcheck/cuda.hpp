@@ -22,6 +22,12 @@ void require_device(int device);
 std::string device_name(int device);
 GpuGeometry geometry(int device);
 size_t free_memory(int device);
+/// 90 for sm_90.
+int architecture(int device);
+/// Whether it is in exclusive-process mode.
+bool is_exclusive(int device);
+/// Whether a fat binary has nothing that the device can run.
+bool is_for_other_gpus(const void* fat_binary, int device);
 
 using Handle = std::unique_ptr<void, void (*)(void*)>;
 

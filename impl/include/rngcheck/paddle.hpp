@@ -7,6 +7,8 @@
 //   generators.restore(states);             // paddle.set_cuda_rng_state
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>

@@ -6,11 +6,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "rngcheck/law.hpp"
@@ -182,6 +184,8 @@ class Profile {
   /// Gets a geometry if the profile needs one, and returns a generator seeded with 0.
   Factory factory = nullptr;
 
+  /// The name of the op that is meant, such as "normal" for "randn". Refuses one that it lacks.
+  std::string op_named(std::string_view typed) const;
   /// Refuses an op or dtype that the profile lacks, and lists those it has.
   const OpInfo& op(std::string_view op_name, DType dtype) const;
   std::unique_ptr<ProfileGenerator> make_generator(const GeneratorOptions& options) const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -42,12 +43,16 @@ std::string join(const auto& items, std::string_view separator = ", ") {
 /// `value` to a few significant digits, for a message.
 std::string rounded(double value, int digits = 3);
 
+/// The text, or its two ends if it has more than `most` bytes, for a message.
+std::string shortened(std::string_view text, size_t most = 100);
+
 /// Lower-case digits, zero-padded to `bytes`, without a prefix.
 std::string to_hex(uint64_t value, int bytes);
 
 std::vector<std::string> split(std::string_view text, char separator);
 
-// The parsers take the whole text or refuse it, naming `what`. Integers are decimal or 0x hex.
+// The parsers take the whole text or refuse it, naming `what`. An integer is written as 1000,
+// 1_000, 0x3e8, 1e3 or 2**10.
 uint64_t parse_unsigned(std::string_view text, std::string_view what);
 int64_t parse_integer(std::string_view text, std::string_view what, int64_t least = INT64_MIN,
                       int64_t most = INT64_MAX);

@@ -1,4 +1,7 @@
 #include "impl/profiles/common/counter_calls.hpp"
+#include <cstdint>
+#include <memory>
+#include <utility>
 
 #include "impl/cuda/grid.hpp"
 #include "impl/cuda/indexed.hpp"

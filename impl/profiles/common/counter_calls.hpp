@@ -1,6 +1,7 @@
 // The calls of the profiles whose every element can be computed without those before it.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 

@@ -1,4 +1,8 @@
 #include "impl/profiles/common/offset_generator.hpp"
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
 
 #include "impl/base/state_bytes.hpp"
 #include "rngcheck/text.hpp"

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
 #include "rngcheck/profile.hpp"
 
 namespace rngcheck::detail {

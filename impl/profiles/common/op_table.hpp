@@ -2,6 +2,9 @@
 // cannot list an op that it has no rule for.
 #pragma once
 
+#include <functional>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "impl/profiles/standard_ops.hpp"

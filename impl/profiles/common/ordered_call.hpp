@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include "impl/base/float_environment.hpp"
 #include "rngcheck/profile.hpp"
 #include "rngcheck/text.hpp"

@@ -1,7 +1,12 @@
 #include "impl/profiles/common/settings.hpp"
 
 #include <cmath>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
 
+#include "impl/base/names.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck::detail {
@@ -74,8 +79,7 @@ bool flag_setting(const Request& request, std::string_view name) {
 bool is_second_choice(const Request& request, std::string_view name, const std::string& first,
                       const std::string& second) {
   const std::string& word = word_param(request.params, name);
-  if (word != first && word != second) refuse_unknown(name, word, {first, second});
-  return word == second;
+  return index_of_name(name, word, {first, second}) == 1;
 }
 
 }  // namespace rngcheck::detail

@@ -2,6 +2,7 @@
 // and needs the default floating-point environment.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "impl/base/grid_spec.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <memory>
 #include "impl/base/float_environment.hpp"
 #include "impl/profiles/common/counter_calls.hpp"
 #include "impl/profiles/common/offset_generator.hpp"

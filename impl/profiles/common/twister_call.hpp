@@ -2,6 +2,8 @@
 // the kernel a copy, and the host skips what the kernel draws.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <utility>
 

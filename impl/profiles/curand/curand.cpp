@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cstdint>
+#include <memory>
 #include "impl/base/curand_backends.hpp"
 #include "impl/base/curand_constants.hpp"
 #include "impl/profiles/common/offset_generator.hpp"

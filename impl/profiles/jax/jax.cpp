@@ -1,4 +1,5 @@
 // docs/profiles/jax.md
+#include <cstdint>
 #include "impl/profiles/common/op_table.hpp"
 #include "impl/profiles/common/settings.hpp"
 #include "impl/profiles/common/stateless_generator.hpp"

@@ -1,4 +1,11 @@
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "impl/profiles/common/twister_call.hpp"
 #include "impl/profiles/mxnet/mxnet.hpp"

@@ -1,4 +1,11 @@
 #include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "impl/cuda/mxnet_pool.hpp"
 #include "impl/profiles/common/ordered_call.hpp"

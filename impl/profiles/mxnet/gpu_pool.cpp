@@ -1,6 +1,8 @@
 #include "impl/profiles/mxnet/gpu_pool.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 
 #include "rngcheck/text.hpp"
 

@@ -1,6 +1,9 @@
 #include "impl/profiles/mxnet/mxnet.hpp"
 
 #include <cmath>
+#include <cstdint>
+#include <string_view>
+#include <vector>
 
 #include "impl/base/float_environment.hpp"
 #include "impl/profiles/common/op_table.hpp"

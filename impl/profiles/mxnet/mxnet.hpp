@@ -1,6 +1,9 @@
 // What MXNet's CPU and GPU profiles share.
 #pragma once
 
+#include <cstdint>
+#include <string_view>
+#include <vector>
 #include "impl/base/mxnet_pool.hpp"
 #include "rngcheck/profile.hpp"
 

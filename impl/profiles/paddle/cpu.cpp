@@ -1,3 +1,9 @@
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
 #include "impl/profiles/common/op_table.hpp"
 #include "impl/profiles/common/reaches_high.hpp"
 #include "impl/profiles/common/settings.hpp"

@@ -1,4 +1,7 @@
 // docs/profiles/paddle-cuda.md
+#include <cstdint>
+#include <memory>
+#include <string>
 #include "impl/base/float_environment.hpp"
 #include "impl/profiles/common/counter_calls.hpp"
 #include "impl/profiles/common/launch_policy.hpp"

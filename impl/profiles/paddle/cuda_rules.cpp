@@ -1,6 +1,9 @@
 #include "impl/profiles/paddle/cuda_rules.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <memory>
 #include <numbers>
 
 #include "impl/profiles/common/counter_calls.hpp"

@@ -2,6 +2,8 @@
 // floating-point environment.
 #pragma once
 
+#include <cstdint>
+#include <memory>
 #include "impl/base/grid_spec.hpp"
 #include "impl/profiles/common/launch_policy.hpp"
 #include "impl/profiles/common/offset_generator.hpp"

@@ -1,3 +1,8 @@
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <span>
+#include <vector>
 #include "rngcheck/cuda.hpp"
 #include "rngcheck/paddle.hpp"
 #include "rngcheck/text.hpp"

@@ -1,4 +1,11 @@
+#include <cstddef>
+#include <cstdint>
 #include <limits>
+#include <memory>
+#include <span>
+#include <utility>
+#include <variant>
+#include <vector>
 
 #include "impl/profiles/profiles.hpp"
 #include "impl/profiles/standard_ops.hpp"

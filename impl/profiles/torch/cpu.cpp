@@ -1,6 +1,13 @@
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <cstdlib>
+#include <functional>
+#include <memory>
 #include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "impl/profiles/common/op_table.hpp"
 #include "impl/profiles/common/reaches_high.hpp"

@@ -1,6 +1,10 @@
 #include "impl/profiles/torch/cpu_state.hpp"
 
 #include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
 
 #include "impl/profiles/common/twister_call.hpp"
 

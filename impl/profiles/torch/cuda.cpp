@@ -1,4 +1,11 @@
 // docs/profiles/torch-cuda.md
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <variant>
+#include <vector>
 #include "impl/base/state_bytes.hpp"
 #include "impl/profiles/common/counter_calls.hpp"
 #include "impl/profiles/common/launch_policy.hpp"

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <vector>
 
 #include "impl/base/float_environment.hpp"
 #include "impl/profiles/common/launch_policy.hpp"

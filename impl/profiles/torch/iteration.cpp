@@ -1,8 +1,12 @@
 #include "impl/profiles/torch/iteration.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
 #include <cstdlib>
+#include <functional>
 #include <numeric>
+#include <utility>
 
 namespace rngcheck::detail {
 namespace {

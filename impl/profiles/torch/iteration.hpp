@@ -2,6 +2,8 @@
 // large for 32-bit indices.
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <vector>

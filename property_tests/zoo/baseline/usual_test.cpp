@@ -3,8 +3,13 @@
 // Prints `pass` or what failed. A crash or a hang is for the caller to see.
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
 #include <iostream>
 #include <numbers>
+#include <variant>
+#include <vector>
 
 #include "contracts/calling/observer.hpp"
 #include "contracts/calling/rig.hpp"

@@ -1,6 +1,11 @@
 // Sound kernels that the statistics find hard. A fault replaces one of their parts.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <numbers>
 #include <numeric>
 #include <utility>
 

@@ -1,4 +1,7 @@
 // Threads, lanes, seeds or calls that were meant to have streams of their own, and do not.
+#include <array>
+#include <cstdint>
+#include <random>
 #include "counter_kernels.hpp"
 #include "stateful_kernels.hpp"
 

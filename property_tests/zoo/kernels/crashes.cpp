@@ -1,4 +1,6 @@
 // Kernels that crash, hang or throw, at some sizes only.
+#include <algorithm>
+#include <cstdint>
 #include <vector>
 
 #include "counter_kernels.hpp"

@@ -1,4 +1,6 @@
 // Two paths that should give each element the same word, and do not.
+#include <algorithm>
+#include <cstdint>
 #include <utility>
 
 #include "counter_kernels.hpp"

@@ -1,4 +1,7 @@
 // Elements that are not written, and writes that go astray.
+#include <algorithm>
+#include <array>
+#include <cstdint>
 #include <cstring>
 
 #include "counter_kernels.hpp"

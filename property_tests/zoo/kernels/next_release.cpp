@@ -1,4 +1,5 @@
 // A control as its next release has it: as sound as before, but with another stream.
+#include <cstdint>
 #include "counter_kernels.hpp"
 
 using namespace zoo;

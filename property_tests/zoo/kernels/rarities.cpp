@@ -1,5 +1,8 @@
 // Faults that show seldom, at places that move, or only at the few sizes that a kernel takes.
 #include <unistd.h>
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
 
 #include "awkward_kernels.hpp"
 

@@ -1,4 +1,7 @@
 // Calls that draw more than they reserve, or that do not move on at all.
+#include <algorithm>
+#include <bit>
+#include <cstdint>
 #include "counter_kernels.hpp"
 #include "stateful_kernels.hpp"
 

@@ -1,6 +1,10 @@
 // A sound categorical sampler, with a draw for each row of weights. A fault replaces one part.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <functional>
 #include <numeric>
 #include <span>
 

@@ -1,4 +1,6 @@
 // Faults of a categorical sampler, whose rows each have their own probabilities.
+#include <cstdint>
+#include <functional>
 #include "sampler_kernel.hpp"
 
 using namespace zoo;

@@ -1,4 +1,6 @@
 // Faults that show under the seeds that people choose, or that leave few outputs.
+#include <algorithm>
+#include <cstdint>
 #include <ctime>
 
 #include "awkward_kernels.hpp"

@@ -1,4 +1,9 @@
 // Good words that become bad values: excluded endpoints and biases.
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <numbers>
 #include "counter_kernels.hpp"
 
 using namespace zoo;

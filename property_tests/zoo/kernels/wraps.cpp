@@ -1,4 +1,6 @@
 // Seeds, offsets and counters that lose their high bits.
+#include <cstdint>
+#include <random>
 #include "counter_kernels.hpp"
 #include "stateful_kernels.hpp"
 

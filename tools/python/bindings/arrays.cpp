@@ -5,7 +5,15 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <cstdint>
+#include <cstdlib>
 #include <cstring>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
 
 #include "impl/reference/elements.hpp"
 #include "rngcheck/cuda.hpp"
@@ -50,12 +58,14 @@ std::shared_ptr<void> allocate(size_t bytes, Device device) {
   return {memory, std::free};
 }
 
-Owned host_copy(nb::handle array) {
+Owned copy_of(nb::handle array, bool to_host) {
   const Borrowed from(array, "the array");
-  Owned copy(from.tensor.dtype, from.tensor.extents(), Device::cpu());
+  Owned copy(from.tensor.dtype, from.tensor.extents(),
+             to_host ? Device::cpu() : from.tensor.device);
   const nb::gil_scoped_release unlocked;
   wait_for(from.tensor.device);
   copy_elements(copy.tensor, from.tensor, nullptr);
+  wait_for(copy.tensor.device);
   return copy;
 }
 
@@ -119,9 +129,11 @@ void bind_arrays(nb::module_& module) {
                           tensor.device.is_cuda() ? cat("cuda:", tensor.device.index) : "cpu");
       },
       nb::arg("array").none(), nb::arg("name"));
-  module.def("host_copy", [](nb::handle array) { return to_python(host_copy(array)); });
+  module.def(
+      "copy", [](nb::handle array, bool to_host) { return to_python(copy_of(array, to_host)); },
+      nb::arg("array"), nb::arg("to_host"));
   module.def("bytes_of", [](nb::handle array) {
-    const Owned copy = host_copy(array);
+    const Owned copy = copy_of(array, true);
     return nb::bytes(copy.tensor.data, copy.tensor.size() * size_of(copy.tensor.dtype));
   });
 }

@@ -4,7 +4,9 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
+#include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 
 #include "rngcheck/tensor.hpp"

@@ -1,6 +1,10 @@
 #include "tools/python/bindings/audit.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
 
 #include "contracts/audit.hpp"
 #include "contracts/planning/taken_sizes.hpp"
@@ -43,7 +47,8 @@ nb::tuple run_audit(nb::handle asked) {
                        .options = read_options(field<nb::dict>(asked, "options")),
                        .spelling = python_spelling(),
                        .while_waiting = heed_signals,
-                       .seconds_spent = field<double>(asked, "seconds_spent")};
+                       .seconds_spent = field<double>(asked, "seconds_spent"),
+                       .test = field<std::string>(asked, "test")};
   const nb::object progress = asked.attr("progress");
   request.progress = [&](size_t done, size_t total, const Job& job) {
     const nb::gil_scoped_acquire locked;

@@ -4,6 +4,16 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "contracts/laws/categorical.hpp"
 #include "contracts/laws/registry.hpp"
@@ -273,6 +283,7 @@ SubjectInfo read_info(nb::handle declaration) {
       .state_is_ours = declaration.attr("bank").is_none(),
       .seeking = field<bool>(declaration, "seeks_fast") ? Seeking::jumps : Seeking::unknown,
       .bound_to_gpu = backend == Backend::cuda,
+      .gpu = field<int>(declaration, "gpu"),
       .seed_bits = field<int>(declaration, "seed_bits"),
       .thread_safe = false,
       .allocates_outputs = true,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <memory>
 
 #include "contracts/subjects/loading.hpp"
 

@@ -1,4 +1,9 @@
 #include "tools/python/bindings/explain.hpp"
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "tools/explain/explanation.hpp"
 #include "tools/python/bindings/arrays.hpp"

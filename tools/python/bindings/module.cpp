@@ -1,5 +1,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <exception>
+#include <string>
 
 #include "contracts/model/subject.hpp"
 #include "rngcheck/config.hpp"

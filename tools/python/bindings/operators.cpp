@@ -5,6 +5,13 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "contracts/model/array.hpp"
 #include "contracts/subjects/like.hpp"
@@ -53,7 +60,7 @@ void fill_with_ones(const Tensor& tensor) {
 
 nb::tuple generate(nb::handle call) {
   const Profile& profile = find_profile(field<std::string>(call, "profile"));
-  const contracts::Setting setting =
+  contracts::Setting setting =
       contracts::parse_setting(field<Texts>(call, "params"), field<std::string>(call, "gpu"));
   const auto shape = field<contracts::Shape>(call, "shape");
   if (shape.size() > kMaxRank)
@@ -62,12 +69,14 @@ nb::tuple generate(nb::handle call) {
                         parse_dtype(field<std::string>(call, "dtype")), element_count(shape),
                         setting.params};
   const bool takes_input = profile.op(request.op, request.dtype).takes_input();
+  const auto ordinal = field<std::optional<int>>(call, "ordinal");
+  if (ordinal) cuda::require_device(*ordinal);
+  if (ordinal && profile.needs_geometry && !setting.geometry)
+    setting.geometry = cuda::geometry(*ordinal);
   contracts::require_geometry(profile, setting, python_spelling());
   const auto generator = profile.make_generator({setting.geometry});
   generator->seed(field<uint64_t>(call, "seed"), field<uint64_t>(call, "subsequence"));
   const auto offset = field<uint64_t>(call, "offset");
-  const auto ordinal = field<std::optional<int>>(call, "ordinal");
-  if (ordinal) cuda::require_device(*ordinal);
 
   const Owned out(request.dtype, shape, ordinal ? Device::cuda(*ordinal) : Device::cpu());
   run_on(out.tensor.device, [&] {

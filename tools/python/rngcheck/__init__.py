@@ -4,16 +4,20 @@ report = rngcheck.audit(lambda n: torch.rand(n, device="cuda"), rng="torch", exp
 report.raise_for_failures()
 """
 
-from ._adapters import Adapter
-from ._arrays import Array
-from ._audit import audit
-from ._explain import Explanation, Match, explain
-from ._installation import get_cmake_dir, get_include
-from ._native import Unavailable, Unsupported
-from ._native import version as __version__
-from ._operators import generate, multiplex, multiplex_grad, sequence_erase
-from ._promises import Axis, Categorical
-from ._report import AuditFailed, Report, Result
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._adapters import Adapter
+    from ._arrays import Array
+    from ._audit import audit
+    from ._explain import Explanation, Match, explain
+    from ._installation import get_cmake_dir, get_include
+    from ._native import Unavailable, Unsupported
+    from ._native import version as __version__
+    from ._operators import generate, multiplex, multiplex_grad, sequence_erase
+    from ._promises import Axis, Categorical
+    from ._report import AuditFailed, Report, Result
 
 __all__ = [
     "Adapter",
@@ -37,3 +41,32 @@ __all__ = [
     "multiplex_grad",
     "sequence_erase",
 ]
+
+# pytest imports this package before any conftest.py, and NumPy and OpenMP read their settings from
+# the environment as they load. So each name is imported when it is first used.
+_HOMES = {
+    "_adapters": ["Adapter"],
+    "_arrays": ["Array"],
+    "_audit": ["audit"],
+    "_explain": ["Explanation", "Match", "explain"],
+    "_installation": ["get_cmake_dir", "get_include"],
+    "_native": ["Unavailable", "Unsupported", "__version__"],
+    "_operators": ["generate", "multiplex", "multiplex_grad", "sequence_erase"],
+    "_promises": ["Axis", "Categorical"],
+    "_report": ["AuditFailed", "Report", "Result"],
+}
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+if not TYPE_CHECKING:  # A type checker would take any name for one of ours.
+
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                module = importlib.import_module(f".{home}", __name__)
+                globals()[name] = getattr(module, "version" if name == "__version__" else name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

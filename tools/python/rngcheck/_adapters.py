@@ -77,17 +77,26 @@ def _from_adapter(adapter: Adapter) -> Generator:
 def _from_legacy_numpy(source: Any) -> Generator:
     is_global = source is np.random
     own = "numpy.random" if is_global else "rng"
+    kind: Any = type(source.get_bit_generator() if is_global else source._bit_generator)
+    # `RandomState.seed` is for MT19937 alone, and refuses a seed of more than 32 bits.
+    is_twister = kind is np.random.MT19937
+
+    def seed(value: int) -> object:
+        return source.seed(value % 2**32) if is_twister else source.set_state(kind(value).state)
+
     return Generator(
         "NumPy's global generator" if is_global else "the given RandomState",
-        lambda seed: source.seed(seed % 2**32),  # It refuses a wider one.
+        seed,
         lambda: source.get_state(legacy=False),
         source.set_state,
         source.random,
-        seed_bits=32,
+        seed_bits=32 if is_twister else 64,
         idioms=Idioms(
-            f"{own}.seed(({{}}) % 2**32)",
+            f"{own}.seed(({{}}) % 2**32)"
+            if is_twister
+            else f"{own}.set_state(numpy.random.{kind.__name__}({{}}).state)",
             uniform=f"{own}.random({{}})",
-            save=f"{own}.get_state()",
+            save=f"{own}.get_state({'' if is_twister else 'legacy=False'})",
             restore=f"{own}.set_state({{}})",
         ),
     )
@@ -146,6 +155,12 @@ def _torch_defaults() -> list[Generator]:
     torch = importlib.import_module("torch")
     if torch.cuda.is_available():
         torch.cuda.init()
+    return _torch_defaults_so_far()
+
+
+def _torch_defaults_so_far() -> list[Generator]:
+    """Those of the GPUs only if something has started CUDA: a process cannot fork after that."""
+    torch = sys.modules["torch"]
     sources = (torch.default_generator, *torch.cuda.default_generators)
     return [_from_torch(source, is_default=True) for source in sources]
 
@@ -186,17 +201,19 @@ _GLOBALS: dict[str, Callable[[], list[Generator]]] = {
     "numpy": lambda: [_from_legacy_numpy(np.random)],
     "paddle": _paddle_defaults,
 }
+_ALIASES = {"pytorch": "torch", "np": "numpy", "paddlepaddle": "paddle"}
 
 
 def generators_for(rng: object) -> list[Generator]:
     """Those that `rng` stands for: a framework has one for each device."""
     if isinstance(rng, str):
-        if rng not in _GLOBALS:
+        name = _ALIASES.get(rng.lower(), rng.lower())
+        if name not in _GLOBALS:
             raise ValueError(
                 f"unknown rng {rng!r}; give 'torch', 'numpy' or 'paddle', a generator object of "
                 "theirs, or an adapter"
             )
-        return _GLOBALS[rng]()
+        return _GLOBALS[name]()
     if isinstance(rng, np.random.Generator):
         return [_from_numpy(rng)]
     if isinstance(rng, np.random.RandomState) or rng is np.random:
@@ -215,9 +232,9 @@ def generators_for(rng: object) -> list[Generator]:
 
 
 def loaded_global_generators() -> list[Generator]:
-    """All that a callable could be drawing from without being given them."""
+    """All that a callable, which has run by now, could be drawing from without being given them."""
     found = [Generator("Python's random module", random.seed, random.getstate, random.setstate)]
-    for name, make in _GLOBALS.items():
+    for name, make in (_GLOBALS | {"torch": _torch_defaults_so_far}).items():
         if sys.modules.get(name) is not None:
             found += make()
     return found

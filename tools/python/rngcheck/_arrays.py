@@ -9,10 +9,17 @@ import numpy.typing as npt
 
 from . import _native
 
+_DLPACK_HOST = (1, 0)
+
 
 def is_torch_tensor(array: object) -> bool:
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(array, torch.Tensor)
+
+
+def is_strided(array: object) -> bool:
+    """For NumPy, CuPy and others that have their `flags`."""
+    return not getattr(getattr(array, "flags", None), "c_contiguous", True)
 
 
 def exported(array: Any) -> Any:
@@ -27,6 +34,8 @@ def exported(array: Any) -> Any:
         return np.require(array, array.dtype.newbyteorder("="), "A")
     if hasattr(array, "block_until_ready"):
         return array.block_until_ready()
+    if is_strided(array):
+        return array.copy(order="C")
     if hasattr(array, "detach") and hasattr(array, "contiguous"):
         return array.detach().contiguous()
     return array
@@ -58,7 +67,12 @@ class Array:
     def __dlpack__(self, **options: Any) -> Any:
         # It is complete, so the consumer's stream has nothing to wait for.
         options.pop("stream", None)
-        return self._held.__dlpack__(**options)
+        copy, target = options.pop("copy", None), options.pop("dl_device", None)
+        moves = target is not None and tuple(target) != self.__dlpack_device__()
+        if moves and (tuple(target) != _DLPACK_HOST or copy is False):
+            raise BufferError(f"an array on {self.device} can only be copied there or to the CPU")
+        held = _native.copy(self._held, to_host=moves) if copy or moves else self._held
+        return held.__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         kind, ordinal = self._held.__dlpack_device__()
@@ -67,7 +81,7 @@ class Array:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> npt.NDArray[Any]:
         if self.dtype == "bf16":
             raise TypeError("NumPy has no bf16; take the array with torch.from_dlpack or the like")
-        on_host = self if self.device == "cpu" else Array(_native.host_copy(self._held))
+        on_host = self if self.device == "cpu" else Array(_native.copy(self._held, to_host=True))
         array = np.from_dlpack(on_host)
         return array.astype(dtype or array.dtype, copy=bool(copy))
 

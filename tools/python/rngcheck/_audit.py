@@ -49,6 +49,7 @@ def audit(
     timeout: float | None = None,
     jobs: int | None = None,
     random: bool = True,
+    device: str | None = None,
 ) -> Report:
     """Runs the contracts on `fn`, in this process, and leaves the generator as it was found.
 
@@ -90,12 +91,16 @@ def audit(
         timeout: for a file, the seconds after which a call has hung; by default 20.
         jobs: for a file, the cores to use; by default one.
         random: False declares a callable whose output is a function of its inputs alone.
+        device: for a file, where its tensors are; by default "cuda" if nvcc builds it, else "cpu".
     """
     return audit_with(locals(), spelling={})
 
 
-def audit_with(arguments: Mapping[str, Any], spelling: Mapping[str, str]) -> Report:
-    """`audit(**arguments)`, for a front end that spells some options in its own way."""
+def audit_with(arguments: Mapping[str, Any], spelling: Mapping[str, str], test: str = "") -> Report:
+    """`audit(**arguments)`, for a front end that spells some options in its own way.
+
+    `test` is the pytest test that asks, as `/FOLDER/FILE::NAME`.
+    """
     signature = inspect.signature(audit)
     defaults = {name: each.default for name, each in signature.parameters.items()}
-    return _request.run(signature.bind(**arguments).arguments, defaults, spelling)
+    return _request.run(signature.bind(**arguments).arguments, defaults, spelling, test)

@@ -93,7 +93,7 @@ def _expects(
     for expect in expects:
         if not (expect is None or isinstance(expect, str | Categorical)):
             raise TypeError(f"expect takes a text such as 'uniform' or a Categorical: {expect!r}")
-        if expect == "categorical":
+        if isinstance(expect, str) and expect.lower() == "categorical":
             raise ValueError("a categorical output needs weights: expect=Categorical(weights)")
     return expects
 
@@ -237,6 +237,8 @@ class Declaration:
         devices = {layout.device for layout in layouts}
         no_gpu = _native.why_no_gpu() if devices != {"cpu"} else None
         self.on_gpu = devices != {"cpu"} and no_gpu is None
+        gpus = (each.device for each in layouts if each.device != "cpu")
+        self.gpu = int(next(gpus, "cuda:0").removeprefix("cuda:")) if self.on_gpu else 0
         self.off_stream = ""
         if devices == {"cpu"}:
             self.off_stream = "it does not run on a GPU"

@@ -5,10 +5,9 @@ import operator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from . import _native
-from ._arrays import exported, is_torch_tensor, reachable
+from ._arrays import exported, is_strided, is_torch_tensor, reachable
+from ._counts import whole
 from ._operators import param_texts
 
 
@@ -66,7 +65,7 @@ class _Question:
 def _is_column_major(array: Any) -> bool:
     if is_torch_tensor(array):
         return not array.is_contiguous()
-    return isinstance(array, np.ndarray) and not array.flags.c_contiguous
+    return is_strided(array)
 
 
 def _match(fields: dict[str, Any]) -> Match:
@@ -91,7 +90,8 @@ def explain(
     given = [array] if other is None else [array, other]
     arrays = [(exported(reachable(each)), _is_column_major(each)) for each in given]
     seed = None if seed is None else operator.index(seed)
-    text, as_json = _native.explain(_Question(arrays, seed, max_offset, param_texts(params)))
+    question = _Question(arrays, seed, whole(max_offset), param_texts(params))
+    text, as_json = _native.explain(question)
     found = json.loads(as_json)
     matches = [[_match(each) for each in entry["matches"]] for entry in found["arrays"]]
     causes = {cause["kind"]: cause["text"] for cause in found["causes"]}

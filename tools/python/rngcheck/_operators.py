@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _native
 from ._arrays import Array, exported
+from ._counts import whole
 
 Gpu = str | tuple[int, int]
 """A model such as "a100", or its number of SMs and their threads."""
@@ -51,10 +52,18 @@ class _Call:
 
 
 def _ordinal(device: object) -> int | None:
-    match = re.fullmatch(r"cpu|(cuda)(?::(\d+))?", str(device))
+    match = re.fullmatch(r"cpu|(cuda)(?::(\d+))?", str(device).lower().replace("gpu", "cuda"))
     if match is None:
         raise ValueError(f"unknown device {device!r}; give 'cpu', 'cuda' or 'cuda:N'")
     return int(match[2] or 0) if match[1] else None
+
+
+def _dtype_name(dtype: Any) -> str:
+    if isinstance(dtype, str) or type(dtype).__module__ == "torch":
+        return str(dtype)
+    if dtype is None:  # NumPy would make that f64.
+        raise TypeError("dtype cannot be None; give one, or leave it out")
+    return str(np.dtype(dtype).name)
 
 
 def generate(
@@ -62,7 +71,7 @@ def generate(
     op: str,
     n: int | Sequence[int],
     *,
-    dtype: str = "f32",
+    dtype: Any = "f32",
     seed: int,
     offset: int = 0,
     subsequence: int = 0,
@@ -72,13 +81,21 @@ def generate(
 ) -> Array:
     """One call of a profile's op, of `n` elements or of that shape.
 
+    `dtype` is a name, or a dtype of NumPy or PyTorch.
     `gpu` is the GPU whose stream is modelled, and `device` is where the result is made. `params`
     are the op's own, such as `low` and `high`. Dropout gets an input of ones.
     """
-    shape = [operator.index(extent) for extent in (n if isinstance(n, Sequence) else [n])]
-    position = (seed, offset, subsequence)
+    shape = [whole(extent) for extent in (n if isinstance(n, Sequence) else [n])]
+    position = (seed, whole(offset), subsequence)
     call = _Call(
-        profile, op, shape, dtype, *position, gpu_text(gpu), _ordinal(device), param_texts(params)
+        profile,
+        op,
+        shape,
+        _dtype_name(dtype),
+        *position,
+        gpu_text(gpu),
+        _ordinal(device),
+        param_texts(params),
     )
     return Array(*_native.generate(call))
 

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from ._counts import whole
+
 UNBOUNDED = 2**62
 
 
@@ -21,6 +23,10 @@ class Axis:
     choices: Sequence[int] = ()
 
     def __post_init__(self) -> None:
+        for name in ("multiple", "least", "most"):
+            object.__setattr__(self, name, whole(getattr(self, name)))
+        if any(isinstance(choice, float) for choice in self.choices):
+            object.__setattr__(self, "choices", [whole(choice) for choice in self.choices])
         for value in (self.multiple, self.least, self.most, *self.choices):
             if not 0 <= operator.index(value) <= UNBOUNDED:
                 raise ValueError(f"an axis takes sizes from 0 to 2^62, not {value}")

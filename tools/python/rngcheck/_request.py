@@ -23,7 +23,7 @@ Arguments = Mapping[str, Any]
 
 _PROMISES = [field.name for field in dataclasses.fields(Promises)]
 _ONLY_FOR_CALLABLES = ["rng", *(name for name in _PROMISES if name != "expect")]
-_ONLY_FOR_FILES = ["compiler_flags", "timeout", "jobs"]
+_ONLY_FOR_FILES = ["compiler_flags", "timeout", "jobs", "device"]
 
 # Two audits at once would reseed each other's generator.
 _ONE_AT_A_TIME = threading.RLock()
@@ -36,6 +36,7 @@ class Request:
     """The extension reads those that have the name of a member of its `AuditOptions`."""
     spelling: Mapping[str, str]
     progress: _progress.Progress
+    test: str
     program: str = ""
     seconds_spent: float = 0
     declaration: Declaration | None = None
@@ -106,7 +107,7 @@ def _write_code(declared: Declaration, *failure: Any) -> str:
     return Snippet(declared, *failure).text()
 
 
-def _audit_callable(arguments: Arguments, spelling: Mapping[str, str]) -> Report:
+def _audit_callable(arguments: Arguments, spelling: Mapping[str, str], test: str) -> Report:
     function, rng = arguments["fn"], arguments["rng"]
     if rng is None and arguments["reserve"] is None and not arguments["random"]:
         rng = "numpy"  # Any will do, to show that no seed matters.
@@ -122,18 +123,17 @@ def _audit_callable(arguments: Arguments, spelling: Mapping[str, str]) -> Report
     with _ONE_AT_A_TIME, preserved(generators), _progress.shown(name) as progress:
         declared = Declaration(function, generators, promises, arguments["budget"])
         write_code = functools.partial(_write_code, declared)
-        request = Request(
-            name, options, spelling, progress, "", declared.allowance.spent(), declared, write_code
-        )
+        spent = declared.allowance.spent()
+        request = Request(name, options, spelling, progress, test, "", spent, declared, write_code)
         return Report(*_native.audit(request))
 
 
-def run(given: Arguments, defaults: Arguments, spelling: Mapping[str, str]) -> Report:
+def run(given: Arguments, defaults: Arguments, spelling: Mapping[str, str], test: str) -> Report:
     """`spelling` has the options that the caller's own users know by other names."""
     arguments = {**defaults, **given}
     if not is_file(arguments["fn"]):
         _refuse_given(arguments, defaults, _ONLY_FOR_FILES, "a kernel's file, not a callable")
-        return _audit_callable(arguments, spelling)
+        return _audit_callable(arguments, spelling, test)
     _refuse_given(arguments, defaults, _ONLY_FOR_CALLABLES, "a callable, not a kernel's file")
     if not isinstance(arguments["expect"], str | None):
         raise TypeError(
@@ -143,5 +143,5 @@ def run(given: Arguments, defaults: Arguments, spelling: Mapping[str, str]) -> R
     if not (path := os.fspath(arguments["fn"])):
         raise ValueError("the kernel's file name is empty")
     with _progress.shown(path) as progress:
-        request = Request(path, _options(arguments), spelling, progress, get_program())
+        request = Request(path, _options(arguments), spelling, progress, test, get_program())
         return Report(*_native.audit(request))

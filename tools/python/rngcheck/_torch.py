@@ -70,8 +70,10 @@ def _refusing_to_synchronise() -> Iterator[None]:
 
 def _begin_graph(generators: Sequence[Any], pool: Any = None) -> Any:
     graph = torch.cuda.CUDAGraph()
-    for generator in generators:
-        graph.register_generator_state(generator)
+    # Later versions find the generators by themselves, and deprecate the call.
+    if tuple(map(int, torch.__version__.split(".")[:2])) < (2, 14):
+        for generator in generators:
+            graph.register_generator_state(generator)
     graph.capture_begin(pool=pool)
     return graph
 

@@ -2,26 +2,33 @@
 
 def test_dropout(rngcheck_audit):
     rngcheck_audit(lambda n: F.dropout(torch.ones(n)), rng="torch", golden=True)
+
+Every pytest run in the environment imports this, before its conftest.py. So it loads neither the
+extension nor NumPy until a test needs them, and asks nothing new of pytest.
 """
 
+from __future__ import annotations
+
+import argparse
 import dataclasses
 import os
-import re
 import urllib.parse
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
-from . import _native
-from ._audit import audit_with
-from ._report import Report
-from ._request import is_file
+from ._gpu_choice import visible_gpu
 
-_KNOWN_FILE = pytest.StashKey[Path | None]()
+if TYPE_CHECKING:
+    from ._report import Report
+
+_VISIBLE = "CUDA_VISIBLE_DEVICES"
+_HAS_CHOSEN = "_rngcheck_has_chosen_gpu"
 _STORE_FOLDER = "golden"
+_OFF = ("", "0", "false", "no", "off")
 
 _SPELLING = {
     "require_gpu": "--rngcheck-require-gpu",
@@ -39,8 +46,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add(
         "--rngcheck-require-gpu",
         action="store_true",
-        default="RNGCHECK_REQUIRE_GPU" in os.environ,
-        help="a skip for want of a GPU is a failure (also if RNGCHECK_REQUIRE_GPU is set)",
+        default=os.environ.get("RNGCHECK_REQUIRE_GPU", "").strip().lower() not in _OFF,
+        help="a skip for want of a GPU is a failure (also with RNGCHECK_REQUIRE_GPU=1)",
     )
     add("--rngcheck-gpus", metavar="0,1,...", help="give xdist's workers one of these GPUs each")
     parser.addini("rngcheck_known", "the default for --rngcheck-known, relative to this file")
@@ -58,12 +65,28 @@ def _known_file(config: pytest.Config) -> Path | None:
     return path
 
 
-def _choose_gpu(listed: str) -> None:
-    if not re.fullmatch(r"\d+(,\d+)*", listed):
-        raise pytest.UsageError(f"--rngcheck-gpus takes device numbers such as 0,1, not {listed!r}")
-    gpus = listed.split(",")
-    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
-    os.environ["CUDA_VISIBLE_DEVICES"] = gpus[worker % len(gpus)]
+def _choose_gpu(config: pytest.Config, options: argparse.Namespace) -> None:
+    listed = getattr(options, "rngcheck_gpus", None)
+    if listed is None or hasattr(config, _HAS_CHOSEN):
+        return
+    worker = os.environ.get("PYTEST_XDIST_WORKER")
+    granted = os.environ.get(_VISIBLE)
+    try:
+        chosen = visible_gpu(listed, int((worker or "gw0").removeprefix("gw")), granted)
+    except ValueError as error:
+        raise pytest.UsageError(f"--rngcheck-gpus {error}") from None
+    # xdist's controller passes its environment on, and the workers must find every GPU in it.
+    if worker is None and (getattr(options, "numprocesses", None) or getattr(options, "tx", None)):
+        return
+    setattr(config, _HAS_CHOSEN, True)
+    environment = pytest.MonkeyPatch()
+    environment.setenv(_VISIBLE, chosen)
+    config.add_cleanup(environment.undo)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    _choose_gpu(early_config, early_config.known_args_namespace)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -72,9 +95,8 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     if config.getoption("rngcheck_force") and not config.getoption("rngcheck_update"):
         raise pytest.UsageError("--rngcheck-force is for --rngcheck-update; give that too")
-    config.stash[_KNOWN_FILE] = _known_file(config)
-    if (listed := config.getoption("rngcheck_gpus")) is not None:
-        _choose_gpu(listed)
+    _known_file(config)
+    _choose_gpu(config, config.option)  # If a conftest.py is what loaded this plugin.
 
 
 def _lack_gpu(config: pytest.Config, why: str) -> NoReturn:
@@ -86,7 +108,11 @@ def _lack_gpu(config: pytest.Config, why: str) -> NoReturn:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
-    if item.get_closest_marker("rngcheck_gpu") and (why := _native.why_no_gpu()):
+    if not item.get_closest_marker("rngcheck_gpu"):
+        return
+    from . import _native
+
+    if why := _native.why_no_gpu():
         _lack_gpu(item.config, why)
 
 
@@ -111,12 +137,16 @@ class Auditor:
         that.
         """
         __tracebackhide__ = True
+        from . import _native
+        from ._audit import audit_with
+        from ._request import is_file
+
         config = self._item.config
         name = self._next_name()
         defaults = {
             "fn": fn,
             "name": None if is_file(fn) else name,
-            "known": config.stash[_KNOWN_FILE] or (),
+            "known": _known_file(config) or (),
             "require_gpu": config.getoption("rngcheck_require_gpu"),
         }
         if golden:
@@ -126,7 +156,7 @@ class Auditor:
         if options.get("store") is not None:
             options = self._with_update(options)
         try:
-            report = audit_with(defaults | options, _SPELLING)
+            report = audit_with(defaults | options, _SPELLING, f"{self._item.path.parent}/{name}")
         except _native.Unavailable as why:
             _lack_gpu(config, str(why))
         self._judge(report, uses_known_file="known" not in options and bool(defaults["known"]))
@@ -186,7 +216,7 @@ def rngcheck_audit(request: pytest.FixtureRequest) -> Auditor:
 def _recorded(reporter: pytest.TerminalReporter, key: str) -> Iterator[tuple[str, str]]:
     for reports in reporter.stats.values():
         for report in reports:
-            if isinstance(report, pytest.TestReport) and report.when == "call":
+            if getattr(report, "when", None) == "call":
                 for name, value in report.user_properties:
                     if name == key:
                         yield report.nodeid, str(value)

@@ -166,13 +166,95 @@ def test_a_present_gpu_runs_the_marked_test(run):
     run("@pytest.mark.rngcheck_gpu\ndef test_device(): pass").assert_outcomes(passed=1)
 
 
-def test_workers_get_a_gpu_each(run):
-    pytest.importorskip("xdist")
-    tests = """
-def test_visible(worker_id):
-    assert os.environ["CUDA_VISIBLE_DEVICES"] == {"gw0": "5", "gw1": "3"}[worker_id]
+@pytest.mark.parametrize("value", ["0", "", "False"])
+def test_the_variable_can_say_that_no_gpu_is_required(run, monkeypatch, value):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.setenv("RNGCHECK_REQUIRE_GPU", value)
+    tests = "@pytest.mark.rngcheck_gpu\ndef test_device(): pass"
+    run(tests, apart=True).assert_outcomes(skipped=1)
+
+
+SEEN_BY_CONFTEST = """
+import os, pytest
+SEEN = os.environ.get("CUDA_VISIBLE_DEVICES")
+
+@pytest.fixture
+def seen():
+    return SEEN
 """
-    run(tests, "--rngcheck-gpus=5,3", "-n2", "--dist=each", apart=True).assert_outcomes(passed=2)
+
+
+@pytest.mark.parametrize(
+    ("granted", "listed", "expected"),
+    [
+        (None, "5,3", ["5", "3"]),
+        ("4,6,7", "2, 0", ["7", "4"]),
+        ("GPU-aa11,MIG-bb22", "0,1", ["GPU-aa11", "MIG-bb22"]),
+        (None, "GPU-aa11,GPU-bb22", ["GPU-aa11", "GPU-bb22"]),
+        ("", "0,1", ["", ""]),
+    ],
+)
+def test_workers_get_a_gpu_each_before_conftest(
+    run, pytester, monkeypatch, granted, listed, expected
+):
+    pytest.importorskip("xdist")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    if granted is not None:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", granted)
+    pytester.makeconftest(SEEN_BY_CONFTEST)
+    tests = f"""
+def test_visible(seen):
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+    assert seen == os.environ["CUDA_VISIBLE_DEVICES"] == {expected}[worker]
+"""
+    option = f"--rngcheck-gpus={listed}"
+    run(tests, option, "-n2", "--dist=each", apart=True).assert_outcomes(passed=2)
+    run(tests, option).assert_outcomes(passed=1)
+    assert os.environ.get("CUDA_VISIBLE_DEVICES") == granted
+
+
+@pytest.mark.parametrize("listed", ["0,2", "GPU-cc33"])
+def test_a_gpu_that_the_scheduler_did_not_grant_is_refused(run, monkeypatch, listed):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "GPU-aa11,GPU-bb22")
+    result = run(DISJOINT, f"--rngcheck-gpus={listed}")
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    assert "not among the 2 of CUDA_VISIBLE_DEVICES" in result.stderr.str()
+
+
+def test_a_run_that_audits_nothing_loads_nothing_heavy(run, pytester):
+    pytester.makepyfile(
+        test_other="""
+import pathlib, sys
+
+def test_light():
+    assert "rngcheck.pytest_plugin" in sys.modules
+    assert not {"numpy", "rngcheck._native"} & set(sys.modules)
+    assert "libgomp" not in pathlib.Path("/proc/self/maps").read_text()
+"""
+    )
+    options = ["-p", "rngcheck.pytest_plugin", "test_other.py"]
+    with pytest.MonkeyPatch.context() as environment:
+        environment.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        pytester.runpytest_subprocess(*options).assert_outcomes(passed=1)
+
+
+def test_a_node_id_excuses_that_test_alone(run, pytester):
+    tests = f"""{PRELUDE}
+@pytest.mark.parametrize("kind", ["two words"])
+def test_rewinding(rngcheck_audit, kind):
+    rngcheck_audit(rewinding, contracts="disjoint", **OPTIONS)
+
+def test_file(rngcheck_audit):
+    kernel = "{Path(__file__).parents[3]}/examples/faulty.cpp"
+    rngcheck_audit(kernel, contracts="disjoint", quick=True)
+"""
+    for folder in ("a", "b"):
+        (pytester.mkpydir(folder) / "test_ops.py").write_text(tests)
+    failed = [report.nodeid for report in run("", "a").reprec.getfailures()]
+    assert failed == ["a/test_ops.py::test_rewinding[two words]", "a/test_ops.py::test_file"]
+    pytester.makefile(".txt", known="\n".join(f"{node} disjoint" for node in failed))
+    run("", "a", "--rngcheck-known=known.txt").assert_outcomes(passed=2)
+    run("", "b", "--rngcheck-known=known.txt").assert_outcomes(failed=2)
 
 
 @pytest.mark.parametrize(

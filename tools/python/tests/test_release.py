@@ -480,6 +480,7 @@ def test_normal(rngcheck_audit):
 
 def test_the_plugin_chooses_and_requires_gpus(run_pytest, monkeypatch):
     # No machine has a device with this number.
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     tests = """
 def test_chosen():
     assert os.environ["CUDA_VISIBLE_DEVICES"] == "999"

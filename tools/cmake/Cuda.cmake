@@ -1,0 +1,143 @@
+# Chooses nvcc and the GPUs to build for. Sets RNGCHECK_HAS_CUDA, and without it why_no_cuda.
+set(least_cuda 12.4)
+set(least_architecture 70)  # The kernels rely on independent thread scheduling.
+
+# Sets `why` to the reason that `nvcc` cannot build rngcheck, or to nothing.
+function(rngcheck_why_unusable nvcc why)
+  execute_process(COMMAND ${nvcc} --version OUTPUT_VARIABLE banner ERROR_QUIET)
+  if(NOT banner MATCHES "release ([0-9]+\\.[0-9]+)")
+    set(${why} "${nvcc} is no nvcc that runs" PARENT_SCOPE)
+    return()
+  elseif(CMAKE_MATCH_1 VERSION_LESS least_cuda)
+    set(${why} "${nvcc} is version ${CMAKE_MATCH_1}, and rngcheck needs ${least_cuda} or later"
+        PARENT_SCOPE)
+    return()
+  endif()
+  # Each nvcc takes only some host compilers and C libraries.
+  separate_arguments(flags UNIX_COMMAND "${CMAKE_CUDA_FLAGS} $ENV{CUDAFLAGS}")
+  if(CMAKE_CUDA_HOST_COMPILER)
+    list(APPEND flags -ccbin ${CMAKE_CUDA_HOST_COMPILER})
+  elseif(NOT "$ENV{CUDAHOSTCXX}" STREQUAL "")
+    list(APPEND flags -ccbin $ENV{CUDAHOSTCXX})
+  endif()
+  set(probe ${PROJECT_BINARY_DIR}/CMakeFiles/nvcc_probe)
+  file(WRITE ${probe}.cu "#include <cmath>\n__global__ void probe() {}\n")
+  execute_process(COMMAND ${nvcc} ${flags} -std=c++20 -c ${probe}.cu -o ${probe}.o
+    RESULT_VARIABLE failed OUTPUT_QUIET ERROR_VARIABLE errors)
+  set(${why} "" PARENT_SCOPE)
+  if(failed)
+    string(REGEX MATCH "(error|fatal)[^\n]*" first_error "${errors}")
+    set(${why} "${nvcc} fails with this host compiler (${first_error}); CUDAHOSTCXX names another"
+        PARENT_SCOPE)
+  endif()
+endfunction()
+
+# The nvcc that the user names, or else the first usable one. A distribution's old one may come
+# before the toolkit's on PATH.
+function(rngcheck_find_nvcc)
+  if(CMAKE_CUDA_COMPILER)
+    set(candidates "${CMAKE_CUDA_COMPILER}")
+  elseif(NOT "$ENV{CUDACXX}" STREQUAL "")
+    get_filename_component(candidates "$ENV{CUDACXX}" PROGRAM PROGRAM_ARGS flags)
+    string(APPEND CMAKE_CUDA_FLAGS " ${flags}")
+    if(NOT candidates)
+      set(candidates "$ENV{CUDACXX}")
+    endif()
+  else()
+    find_program(on_path nvcc NO_CACHE)
+    find_program(in_toolkit nvcc NO_CACHE NO_DEFAULT_PATH PATH_SUFFIXES bin
+      PATHS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda)
+    set(candidates ${on_path} ${in_toolkit})
+    list(FILTER candidates EXCLUDE REGEX "-NOTFOUND$")
+  endif()
+  set(why_no_cuda "nvcc was not found")
+  foreach(nvcc IN LISTS candidates)
+    rngcheck_why_unusable("${nvcc}" why_no_cuda)
+    if(NOT why_no_cuda)
+      if("$ENV{CUDACXX}" STREQUAL "")
+        set(CMAKE_CUDA_COMPILER "${nvcc}" CACHE FILEPATH "CUDA compiler" FORCE)
+      endif()
+      break()
+    endif()
+  endforeach()
+  set(why_no_cuda "${why_no_cuda}" PARENT_SCOPE)
+endfunction()
+
+function(rngcheck_refuse_old_architectures)
+  foreach(architecture IN LISTS ARGV)
+    if((architecture MATCHES "^([0-9]+)" AND CMAKE_MATCH_1 LESS least_architecture) OR
+       (architecture MATCHES "^all" AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13 AND
+        CMAKE_CUDA_COMPILER_LOADED))
+      message(FATAL_ERROR "rngcheck cannot build for the CUDA architecture '${architecture}': it "
+        "needs ${least_architecture} (Volta) or later. Set CMAKE_CUDA_ARCHITECTURES to a list such "
+        "as \"80;90\", or RNGCHECK_CUDA=OFF.")
+    endif()
+  endforeach()
+endfunction()
+
+# This machine's GPUs. Without one that nvcc knows, sm_90; but a Python package, which is often
+# built on one machine for others, is for every GPU from sm_75 on.
+function(rngcheck_default_architectures result)
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
+  set(chosen "")
+  foreach(found IN LISTS CMAKE_CUDA_ARCHITECTURES_NATIVE)
+    string(REGEX MATCH "^[0-9]+" number "${found}")
+    if(number GREATER_EQUAL least_architecture AND known MATCHES "sm_${number}\n")
+      list(APPEND chosen ${number})
+    elseif(number)
+      message(STATUS "rngcheck: no code is built for this machine's sm_${number} GPU")
+    endif()
+  endforeach()
+  if(RNGCHECK_EVERY_GPU OR (SKBUILD AND NOT chosen))
+    # A GPU runs the code of an older one of its generation. The driver compiles 90's PTX for others.
+    set(chosen 75-real 80-real 90)
+    if(known MATCHES "sm_120\n")
+      list(APPEND chosen 100-real 120-real)
+    endif()
+  elseif(NOT chosen)
+    set(chosen 90)
+  endif()
+  set(${result} ${chosen} PARENT_SCOPE)
+endfunction()
+
+set(why_no_cuda "RNGCHECK_CUDA is off")
+if(RNGCHECK_CUDA)
+  rngcheck_find_nvcc()
+endif()
+if(why_no_cuda)
+  set(RNGCHECK_HAS_CUDA OFF)
+  if(RNGCHECK_CUDA AND NOT why_no_cuda STREQUAL "nvcc was not found")
+    message(WARNING "rngcheck: building without the CUDA back end: ${why_no_cuda}")
+  else()
+    message(STATUS "rngcheck: building without the CUDA back end: ${why_no_cuda}")
+  endif()
+  return()
+endif()
+
+set(RNGCHECK_HAS_CUDA ON)
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT "$ENV{CUDAARCHS}" STREQUAL "")
+  set(CMAKE_CUDA_ARCHITECTURES "$ENV{CUDAARCHS}" CACHE STRING "CUDA architectures")
+endif()
+if(DEFINED CMAKE_CUDA_ARCHITECTURES)
+  rngcheck_refuse_old_architectures(${CMAKE_CUDA_ARCHITECTURES})
+  enable_language(CUDA)
+  # Only now is it known what `all` and `native` stand for.
+  if(CMAKE_CUDA_ARCHITECTURES STREQUAL "native")
+    rngcheck_refuse_old_architectures(${CMAKE_CUDA_ARCHITECTURES_NATIVE})
+  endif()
+  rngcheck_refuse_old_architectures(${CMAKE_CUDA_ARCHITECTURES})
+else()
+  set(CMAKE_CUDA_ARCHITECTURES 90)  # For CMake's own probes, which also look for the GPUs.
+  enable_language(CUDA)
+  rngcheck_default_architectures(CMAKE_CUDA_ARCHITECTURES)
+endif()
+message(STATUS "rngcheck: CUDA ${CMAKE_CUDA_COMPILER_VERSION}, for ${CMAKE_CUDA_ARCHITECTURES}")
+
+if(CMAKE_VERSION VERSION_LESS 3.25.2)  # Debian 12's does not know nvcc's flag for C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_STANDARD_REQUIRED ON)
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+find_package(CUDAToolkit REQUIRED)
