@@ -115,9 +115,10 @@ class Audit {
       const bool has_store = !options_.update || update_first(report);
       const std::unique_ptr<Executor> executor = load(has_store ? options_.store : "");
       inventory = executor->inventory();
-      for (KnownFailure& known : policy_.known)
-        known.choose_among(names_in(inventory), request_.test);
       const Selection selection = select(inventory);
+      std::vector<std::string> names = names_in(inventory);
+      for (const Result& result : selection.settled) names.push_back(result.job.subject);
+      for (KnownFailure& known : policy_.known) known.choose_among(names, request_.test);
       report.results =
           run_jobs(*executor, selection.jobs, job_options(*executor), request_.progress,
                    [&](const Job& job) { return is_listed(policy_, job); });

@@ -7,6 +7,7 @@
 #include <rngcheck/subject.h>
 
 #include <cmath>
+#include <cstdint>
 
 #include "philox.h"
 #include "rows.cuh"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rngcheck/subject.h>
+#include <cstdint>
 
 constexpr int kWarp = 32;
 constexpr int kRowsPerBlock = 4;

@@ -23,13 +23,16 @@ namespace {
 
 constexpr int kSocket = 3;
 
+Subjects load_watched(const LoadSpec& spec) {
+  const InSubject loading(nullptr, 10);
+  return load_subjects(spec);
+}
+
 class Server {
  public:
   Reply answer(const Query& query) {
-    if (!here_) {
-      const InSubject loading(nullptr, 10);
-      here_.emplace(load_subjects(query.spec), query.store);
-    }
+    // A large store takes a while to read, which is not the subjects' time.
+    if (!here_) here_.emplace(load_watched(query.spec), query.store);
     if (query.kind == Query::Kind::describe) return {.inventory = here_->inventory()};
     if (query.kind == Query::Kind::record) return {.recording = here_->record(query.job.subject)};
     if (query.kind == Query::Kind::evaluate) {

@@ -29,7 +29,8 @@ Model hold_to_model(SubjectInfo& info, const LoadSpec& spec, DType dtype,
            spec.like, "'");
   }
   const Profile& profile = find_profile(names[0]);
-  const OpInfo& op = op_for(profile, profile.op_named(names[1]), dtype);
+  const std::string op_name = profile.op_named(names[1]);
+  const OpInfo& op = op_for(profile, op_name, dtype);
   Setting& setting = info.settings.front() = spec.setting;
   const char* const law = detail::definition_of(op).law;
   if (expected && law != nullptr && expected->name == law)

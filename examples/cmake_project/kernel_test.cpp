@@ -1,3 +1,4 @@
+#include <cstdint>
 #include <rngcheck/gtest.hpp>
 #include <rngcheck/portable.hpp>
 

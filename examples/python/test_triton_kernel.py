@@ -26,4 +26,5 @@ def test_uniform_in_the_interpreter(rngcheck_audit: Auditor) -> None:
         reserve=lambda n: n,
         expect="uniform",
         quick=True,
+        contracts=["determinism", "disjoint"],
     )

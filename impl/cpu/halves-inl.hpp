@@ -8,6 +8,9 @@
 
 #include <hwy/highway.h>
 
+#include <cstddef>
+#include <cstdint>
+
 #include "impl/cpu/portable_simd.hpp"
 
 HWY_BEFORE_NAMESPACE();

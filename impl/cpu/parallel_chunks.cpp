@@ -23,11 +23,15 @@ bool was_forked_without_exec() {
   return (flags & kForkedWithoutExec) != 0;
 }
 
+bool watch_for_forks() noexcept;
+
 /// Not set at the first call, which may itself come after a fork.
-bool forked = []() noexcept {
+bool forked = watch_for_forks();
+
+bool watch_for_forks() noexcept {
   pthread_atfork(nullptr, nullptr, [] { forked = true; });
   return was_forked_without_exec();
-}();
+}
 
 }  // namespace
 

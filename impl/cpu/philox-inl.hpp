@@ -8,6 +8,10 @@
 
 #include <hwy/highway.h>
 
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+
 #include "impl/base/engine_constants.hpp"
 #include "rngcheck/generator.hpp"
 

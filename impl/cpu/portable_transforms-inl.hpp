@@ -8,6 +8,13 @@
 
 #include <hwy/highway.h>
 
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
 #include "impl/cpu/portable_simd.hpp"
 
 HWY_BEFORE_NAMESPACE();

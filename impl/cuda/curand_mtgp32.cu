@@ -1,4 +1,5 @@
 // A thread block runs one stream in a ring in shared memory, and makes 256 words in each round.
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>

@@ -1,6 +1,8 @@
 // What the kernels of the three cuRAND profiles share.
 #pragma once
 
+#include <cmath>
+#include <cstdint>
 #include <type_traits>
 
 #include "impl/base/curand_backends.hpp"

@@ -1,3 +1,5 @@
+#include <cstdint>
+#include <type_traits>
 #include "impl/base/curand_constants.hpp"
 #include "impl/cuda/curand_output.cuh"
 #include "impl/cuda/philox.cuh"

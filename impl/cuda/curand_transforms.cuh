@@ -1,6 +1,7 @@
 // cuRAND's conversions from words, with the fused steps that nvcc's defaults give them.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 namespace rngcheck::cuda {

@@ -1,7 +1,9 @@
 // The output is a table with a column for each subsequence. 4096 columns are too few threads for a
 // GPU, so the rows are cut into bands: the host jumps to the top of each band, and each thread
 // jumps from there to its column.
+#include <algorithm>
 #include <bit>
+#include <cstdint>
 
 #include "impl/cuda/curand_output.cuh"
 #include "impl/shared/xorwow_jump.hpp"

@@ -1,3 +1,4 @@
+#include <cstdint>
 #include "impl/cuda/device_generator.hpp"
 #include "impl/cuda/status.hpp"
 

@@ -1,3 +1,4 @@
+#include <cstdint>
 #include "impl/base/float_environment.hpp"
 #include "impl/cuda/grid.hpp"
 #include "impl/cuda/grid_lanes.cuh"

@@ -1,4 +1,7 @@
+#include <cmath>
+#include <cstdint>
 #include <limits>
+#include <variant>
 
 #include "impl/base/float_environment.hpp"
 #include "impl/cuda/grid.hpp"

@@ -2,6 +2,7 @@
 // of those threads, and a row for one step of each. `Lanes` turns four words into `kCount` values.
 #pragma once
 
+#include <cstdint>
 #include "impl/base/grid_spec.hpp"
 #include "impl/cuda/philox.cuh"
 #include "impl/cuda/tiles.cuh"

@@ -1,7 +1,10 @@
 #include "impl/cuda/indexed.hpp"
 
+#include <cmath>
+#include <cstdint>
 #include <limits>
 #include <numbers>
+#include <variant>
 
 #include "impl/base/float_environment.hpp"
 #include "impl/cuda/minstd.cuh"

@@ -1,6 +1,9 @@
 // Threads are spread over the bytes, not over the rows, so that any row length keeps the device
 // busy. They move units: the widest type that the row length and every address allow.
 #include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "impl/base/multiplex_backends.hpp"

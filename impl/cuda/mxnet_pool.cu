@@ -1,7 +1,9 @@
 // MXNet gives each state a thread and a contiguous run of the output, so its stores are scattered.
 // Philox can start anywhere: here neighbouring threads make neighbouring groups of one run.
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #include "impl/cuda/curand_transforms.cuh"
 #include "impl/cuda/elements.cuh"

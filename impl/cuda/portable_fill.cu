@@ -1,3 +1,4 @@
+#include <variant>
 #include "impl/cuda/portable_kernel.cuh"
 
 namespace rngcheck::cuda {

@@ -4,6 +4,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
+#include <type_traits>
 
 #include "impl/cuda/elements.cuh"
 #include "impl/cuda/grid_loop.cuh"

@@ -1,4 +1,7 @@
 // The operators that read an array: dropout, its gradient, and bernoulli with a p for each element.
+#include <cstdint>
+#include <optional>
+#include <type_traits>
 #include "impl/cuda/portable_kernel.cuh"
 
 namespace rngcheck::cuda {

@@ -111,8 +111,13 @@ bool is_exclusive(int device) {
 
 bool is_for_other_gpus(const void* fat_binary, int device) {
   require_device(device);
-  const DeviceScope scope(device);
-  check(cudaFree(nullptr), "starting CUDA");
+  std::optional<DeviceScope> scope;
+  try {
+    scope.emplace(device);
+    check(cudaFree(nullptr), "starting CUDA");
+  } catch (const DeviceError&) {
+    return false;  // It is full or taken, which whatever needs it will say.
+  }
   // The runtime has loaded the driver by now, and before 12.8 has no call for this.
   const Handle driver(dlopen("libcuda.so.1", RTLD_NOW), [](void* handle) { dlclose(handle); });
   const auto load =

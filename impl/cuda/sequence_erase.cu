@@ -1,8 +1,12 @@
 // One pass over the values, whatever the sequences: CUB's block scan and decoupled look-back give
 // each survivor its place. cub::DeviceSelect does the same, but keeps no record of where each
 // position went, so the new offsets would need a second pass.
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <cub/agent/single_pass_scan_operators.cuh>
 #include <cub/block/block_scan.cuh>
+#include <memory>
 
 #include "impl/base/sequence_erase_backends.hpp"
 #include "impl/cuda/fault_log.cuh"

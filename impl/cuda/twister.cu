@@ -1,5 +1,10 @@
 #include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <random>
+#include <span>
+#include <type_traits>
 
 #include "impl/cuda/elements.cuh"
 #include "impl/cuda/status.hpp"

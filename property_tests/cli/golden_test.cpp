@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <chrono>
 #include <csignal>
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <future>

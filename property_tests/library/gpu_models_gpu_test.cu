@@ -2,9 +2,14 @@
 #include <algorithm>
 #include <bit>
 #include <cfloat>
+#include <cmath>
+#include <cstdint>
+#include <ios>
 #include <memory>
 #include <mutex>
 #include <thread>
+#include <type_traits>
+#include <vector>
 
 #include "impl/reference/cuda_maths.hpp"
 #include "impl/reference/philox.hpp"

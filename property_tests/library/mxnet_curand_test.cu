@@ -1,5 +1,9 @@
 // mxnet-cuda against pools of real cuRAND states, used as MXNet uses them: a thread a state, which
 // draws a contiguous run and is kept for the next call.
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
 #define QUALIFIERS static __forceinline__ __host__ __device__
 #include <cuda_fp16.h>
 #include <curand_kernel.h>

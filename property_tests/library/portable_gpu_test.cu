@@ -1,4 +1,6 @@
 #include <curand_kernel.h>
+#include <cstddef>
+#include <cstdint>
 
 #include "impl/shared/portable_transforms.hpp"
 #include "property_tests/library/portable_cases.hpp"

@@ -1,3 +1,5 @@
+#include <iterator>
+#include <vector>
 #include "property_tests/library/toolkit_mtgp32.hpp"
 
 #if __has_include(<curand_mtgp32dc_p_11213.h>)

@@ -1,3 +1,4 @@
+#include <cstdint>
 #include "impl/cuda/status.hpp"
 #include "tools/bench/store_only.hpp"
 

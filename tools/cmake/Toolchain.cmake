@@ -18,6 +18,10 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wno-missing-field-initializers>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wno-missing-field-initializers>")
 
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")  # Notes about GCC 9, which cannot build this.
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wno-psabi>")
+endif()
+
 if(RNGCHECK_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>"
                       "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")

@@ -26,7 +26,7 @@ size_t free_memory(int device);
 int architecture(int device);
 /// Whether it is in exclusive-process mode.
 bool is_exclusive(int device);
-/// Whether a fat binary has nothing that the device can run.
+/// Whether a fat binary is known to have nothing that the device can run.
 bool is_for_other_gpus(const void* fat_binary, int device);
 
 using Handle = std::unique_ptr<void, void (*)(void*)>;

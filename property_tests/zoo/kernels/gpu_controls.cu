@@ -1,4 +1,5 @@
 // The sound controls of the faults that run on the GPU.
+#include <cstdint>
 #include "gpu_kernels.cuh"
 
 using namespace zoo;

@@ -1,4 +1,5 @@
 // Faults of streams, graphs and grids.
+#include <cstdint>
 #include "gpu_kernels.cuh"
 
 using namespace zoo;

@@ -1,5 +1,6 @@
 // Evaluates one instruction of the GPU's special function unit on an array of bit patterns.
 // tools/maintenance/gpu_models/device.py compiles this and calls it.
+#include <cstddef>
 #include <cstdint>
 
 namespace {

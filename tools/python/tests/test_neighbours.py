@@ -173,6 +173,16 @@ def test_names_and_counts_are_as_people_type_them(torch):
     ).ok
 
 
+def test_a_callables_gpu_is_that_of_its_output(monkeypatch):
+    from rngcheck._declaration import Declaration
+    from rngcheck._driver import Layout
+
+    monkeypatch.setattr("rngcheck._native.why_no_gpu", lambda: None)
+    declared = Declaration.__new__(Declaration)
+    declared._place([None, None], [Layout("f32", [4], "cpu"), Layout("f32", [4], "cuda:1")])
+    assert (declared.on_gpu, declared.gpu) == (True, 1)
+
+
 def test_a_file_can_be_given_device_pointers():
     kernel = Path(__file__).parents[3] / "examples" / "sound.cpp"
     report = rngcheck.audit(kernel, device="cuda", contracts="backward")

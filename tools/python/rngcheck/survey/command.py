@@ -33,10 +33,15 @@ def _parser() -> argparse.ArgumentParser:
         "python -m rngcheck.survey", description="Audit a framework's own random operators."
     )
     add = parser.add_argument
-    add("framework", choices=FRAMEWORKS)
+    add("framework", type=str.lower, choices=FRAMEWORKS)
     add("globs", nargs="*", metavar="GLOB", help="only these cases, such as 'dropout*'")
     add("--list", action="store_true", help="print the names of the cases")
-    add("--device", choices=("cpu", "cuda"), help="by default a GPU, if the framework has one")
+    add(
+        "--device",
+        type=str.lower,
+        choices=("cpu", "cuda"),
+        help="by default a GPU, if the framework has one",
+    )
     add("--contract", action="append", help="run only these contracts")
     effort = parser.add_mutually_exclusive_group().add_argument
     effort("--quick", action="store_true", help="small sizes only")
@@ -45,7 +50,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--jobs", "-j", type=int, default=1, metavar="N", help="worker processes")
     add("--shard", type=_shard, default=slice(None), metavar="I/N", help="one share of the cases")
     add("--known", type=Path, metavar="FILE", help="accepted failures: [CASE] CONTRACT # why")
-    add("--format", choices=("text", "json", "junit"), default="text")
+    add("--format", type=str.lower, choices=("text", "json", "junit"), default="text")
     add("--report", type=Path, metavar="FILE.html", help="also write a page")
     return parser
 
