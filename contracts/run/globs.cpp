@@ -27,6 +27,8 @@ bool matches_as_written(const std::string& glob, const std::string& name) {
 bool matches_loosely(const std::string& glob, const std::string& name) {
   // Tests may differ in nothing but the case of a parameter.
   if (name.find("::") != std::string::npos) return false;
+  // Aliases are for our names alone: a user's `randn` and `normal` are two kernels.
+  if (name.find(':') == std::string::npos) return matches(glob, name, FNM_CASEFOLD);
   const std::vector<std::string> wanted = split(glob, ':');
   const std::vector<std::string> parts = split(name, ':');
   const auto part_matches = [](const std::string& typed, const std::string& part) {

@@ -23,6 +23,9 @@ namespace fs = std::filesystem;
 
 using Command = std::vector<std::string>;
 
+/// Of a compiler's errors, which quote whole lines.
+constexpr size_t kMostShown = 20'000;
+
 /// The variable may hold a launcher or flags too, as in `ccache g++`.
 Command compiler_from(const char* variable, const std::string& fallback) {
   const char* const chosen = std::getenv(variable);
@@ -157,7 +160,7 @@ void build_library(LoadSpec& spec, const TemporaryFolder& folder) {
   boost::replace_all(compiled.output, linked_folder.string(), file.parent_path().string());
   compiled.output.erase(compiled.output.find_last_not_of('\n') + 1);
   refuse(spec.file, " does not compile; fix it, or give ", spec.spelling.of("compiler_flags"), '\n',
-         compiled.output);
+         shortened(compiled.output, kMostShown));
 }
 
 }  // namespace rngcheck::contracts

@@ -135,6 +135,14 @@ TEST(Limits, WhatMemoryCannotHoldIsNoInternalErrorAndNoVerdict) {
   EXPECT_EQ(read_file(file), store);
 }
 
+TEST(Limits, ACompilersErrorsAreCutShort) {
+  const Scratch scratch;
+  const Ran ran =
+      rngcheck({"audit", scratch.write("k.c", cat("#error ", std::string(100'000, 'x')))});
+  EXPECT_EQ(ran.exit_code, 2);
+  EXPECT_LT(ran.err.size(), 21'000U);
+}
+
 TEST(Limits, ALongLineIsRefusedWithoutItsText) {
   const Scratch scratch;
   const auto verify = [&](const std::string& line) {

@@ -68,6 +68,7 @@ TEST(Globs, AreLenientOnlyWhenNothingMatchesAsWritten) {
   EXPECT_THAT(names_matching("*:FP16", names), ElementsAre(names[1]));
   EXPECT_THAT(names_matching("mine", names), ElementsAre("mine"));
   EXPECT_THAT(names_matching("MINE", names), ElementsAre("Mine", "mine"));
+  EXPECT_THAT(names_matching("randn", {"normal"}), ElementsAre());
   EXPECT_THAT(names_matching("torch-cuda:rand", names), ElementsAre());
 }
 
