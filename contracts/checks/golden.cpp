@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "contracts/calling/rig.hpp"
+#include "contracts/golden/libm.hpp"
 #include "contracts/golden/standard_cases.hpp"
 #include "contracts/golden/store.hpp"
 #include "contracts/model/contract.hpp"
@@ -59,7 +60,8 @@ std::optional<Tolerance> bound_for(Context& context, const GoldenCase& pinned) {
   return bound;
 }
 
-std::optional<Failure> compare(Context& context, const GoldenCase& pinned, const Outcome& outcome) {
+std::optional<Failure> compare(const GoldenCase& pinned, const Outcome& outcome,
+                               const std::optional<Tolerance>& bound) {
   const std::string holder =
       pinned.recorded_from.empty() ? "the store" : cat("the record of ", pinned.recorded_from);
   if (pinned.outputs.size() > outcome.outputs.size() ||
@@ -67,7 +69,6 @@ std::optional<Failure> compare(Context& context, const GoldenCase& pinned, const
     return Failure{cat("it has ", outcome.outputs.size(), " outputs, but ", holder, " has ",
                        pinned.outputs.size())};
   }
-  const auto bound = bound_for(context, pinned);
   for (size_t i = 0; i < pinned.outputs.size(); ++i) {
     const int64_t first = pinned.trial.part ? pinned.trial.part->first : 0;
     if (auto failure = compare_output(outcome.outputs[i], pinned.outputs[i], first, bound, holder))
@@ -92,9 +93,18 @@ std::optional<Failure> find_change(Context& context, const Trial& trial,
   } catch (const NotCovered& declined) {
     return Failure{cat("the store has this case, but ", declined.what())};
   }
+  bool is_undecided = false;
   for (const GoldenCase* pinned : cases) {
-    if (auto failure = compare(context, *pinned, outcome)) return failure;
+    auto failure = compare(*pinned, outcome, bound_for(context, *pinned));
+    if (!failure) continue;
+    if (!context.info().follows_libm || has_recorded_log()) return failure;
+    // The framework itself would give other last bits here, but nothing else may differ.
+    constexpr Tolerance kLastBits{.absolute = 1e-14, .ulps = 4};
+    if (compare(*pinned, outcome, kLastBits)) return failure;
+    is_undecided = true;
   }
+  if (is_undecided)
+    throw NotCovered("its last bits follow the C library, whose log is not the recorded one");
   return std::nullopt;
 }
 

@@ -135,6 +135,8 @@ struct SubjectInfo {
   /// If it has a backward pass: the output that is zero just where input 0 was dropped.
   std::optional<int> mask_output;
 
+  /// As in OpInfo.
+  bool follows_libm = false;
   std::vector<Flaw> flaws;
   /// What a reader of its verdicts should know.
   std::string remark;

@@ -59,6 +59,7 @@ SubjectInfo describe_op(const Profile& profile, const OpInfo& op) {
       mask != extras.end())
     info.mask_output = 1 + static_cast<int>(mask - extras.begin());
   info.flaws = op.flaws;
+  info.follows_libm = op.follows_libm;
   if (op.evidence == Evidence::reading_only) info.remark = "unconfirmed: modelled by reading only";
   return info;
 }

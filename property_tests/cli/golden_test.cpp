@@ -7,12 +7,15 @@
 #include <csignal>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <filesystem>
 #include <future>
 #include <iterator>
 #include <thread>
 #include <vector>
 
+#include "contracts/golden/libm.hpp"
+#include "contracts/support/process.hpp"
 #include "property_tests/support/command.hpp"
 #include "rngcheck/text.hpp"
 
@@ -85,6 +88,41 @@ TEST_F(Golden, TheCommentsOfARemovedCaseStay) {
   EXPECT_THAT(golden("update", {kBits, "--force"}).out, HasSubstr("1 removed"));
   EXPECT_EQ(text(), boost::replace_first_copy(original, cat(kFirstWord, '\n'),
                                               cat(kFirstWord, "\n# Why\n# and how\n")));
+}
+
+TEST_F(Golden, AnotherLibmLeavesOnlyTheLastBitsOfItsOpsUndecided) {
+  const contracts::TemporaryFolder preloaded;  // LD_PRELOAD takes no spaces.
+  static std::string shim;
+  shim = (preloaded.path() / "log.so").string();
+  const std::string source = scratch.write(
+      "log.c", "#include <math.h>\ndouble log(double x) { return nextafter(logl(x), 0); }");
+  ASSERT_TRUE(
+      contracts::run_program({"cc", "-shared", "-fPIC", source, "-o", shim, "-lm"}, {}).succeeded);
+  const Words subjects = {"torch-cpu:normal:f64", "portable:normal:f64"};
+  const auto verify_elsewhere = [&] {
+    return rngcheck(command("verify", subjects + Words{"--format", "json"}), [] {
+      setenv("LD_PRELOAD", shim.c_str(), 1);
+      setenv("ASAN_OPTIONS", "verify_asan_link_order=0", 1);
+    });
+  };
+  ASSERT_EQ(golden("update", subjects).exit_code, 0);
+  original = text();
+  const Ran untouched = verify_elsewhere();
+  EXPECT_EQ(untouched.exit_code, 0);
+  EXPECT_THAT(untouched.out, HasSubstr("whose log is not the recorded one"));
+
+  const auto spoil = [&](const std::string& subject, const std::string& field) {
+    std::string spoilt = original;
+    char& digit = spoilt[spoilt.find(field, spoilt.find(subject)) + field.size() + 5];
+    digit = digit == '0' ? '1' : '0';
+    write(spoilt);
+  };
+  spoil(subjects[0], " at=0:");
+  EXPECT_EQ(verify_elsewhere().exit_code, 1);
+  spoil(subjects[1], " sha256=");
+  EXPECT_EQ(verify_elsewhere().exit_code, 1);
+  spoil(subjects[0], " sha256=");
+  EXPECT_EQ(golden("verify", subjects).exit_code, contracts::has_recorded_log() ? 1 : 0);
 }
 
 TEST_F(Golden, EachOfManyCasesIsChecked) {

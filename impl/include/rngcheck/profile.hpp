@@ -90,6 +90,8 @@ struct OpInfo {
   std::vector<int64_t> edge_sizes;
   /// Its operands and law. If null, those of the standard op with its name.
   const detail::OpDefinition* definition = nullptr;
+  /// Like the original, it calls the C library's f64 `log`, so its last bits are that library's.
+  bool follows_libm = false;
 
   bool takes_input() const;
   /// `params` with defaults for the rest. Refuses a name that the op does not take.

@@ -18,6 +18,11 @@ namespace rngcheck::detail {
 /// Of the ops that draw from a Mersenne Twister, only bits and uniform run on CUDA.
 inline void declare_reference_only(OpInfo& op) { op.backends = {Backend::reference}; }
 
+inline void declare_libm_normal(OpInfo& op) {
+  declare_reference_only(op);
+  op.follows_libm = op.dtype == DType::f64;
+}
+
 /// It points into `engine`, and holds until that is next used.
 template <class Engine>
 cuda::TwisterShare<typename Engine::Word> share_of(Engine& engine, int64_t first, int64_t count) {

@@ -145,7 +145,7 @@ Profile mxnet_cpu_profile() {
                   .factory = make_generator};
   for (OpInfo& op : profile.ops) {
     if (op.definition != &bits_op()) op.evidence = Evidence::real_run;
-    if (op.definition == &normal_op()) declare_reference_only(op);
+    if (op.definition == &normal_op()) declare_libm_normal(op);
   }
   return profile;
 }

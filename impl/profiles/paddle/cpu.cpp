@@ -103,7 +103,7 @@ std::unique_ptr<Call> normal(Twister64& engine, const Request& request) {
 }
 
 void declare_normal(OpInfo& op) {
-  declare_reference_only(op);
+  declare_libm_normal(op);
   op.defaults["seed"] = 0;
   op.invariances.split_multiple = 2;
 }
@@ -114,7 +114,7 @@ std::unique_ptr<Call> truncated_normal(Twister64& engine, const Request& request
 }
 
 void declare_truncated_normal(OpInfo& op) {
-  declare_reference_only(op);
+  declare_libm_normal(op);
   op.defaults["seed"] = 0;
   op.examples = {{{"mean", 1.0}, {"std", 0.5}, {"low", 0.25}, {"high", 3.0}}};
 }

@@ -91,7 +91,7 @@ std::unique_ptr<Call> normal(TorchCpuState& state, const Request& request) {
 }
 
 void declare_normal(OpInfo& op) {
-  declare_reference_only(op);
+  declare_libm_normal(op);
   // A second call of under 16 elements is drawn another way than the end of a long one.
   op.invariances.split_multiple = 0;
   if (size_of(op.dtype) == 2) {
