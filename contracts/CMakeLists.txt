@@ -1,6 +1,8 @@
 # `audit` compiles kernels against this header wherever the binary is copied to.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/rngcheck/subject.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+  include/rngcheck/subject.h subjects/launch_shim.cpp.in)
 file(READ include/rngcheck/subject.h SUBJECT_HEADER)
+file(READ subjects/launch_shim.cpp.in LAUNCH_SHIM)
 configure_file(subjects/subject_header.hpp.in generated/subject_header.hpp @ONLY)
 
 # All that a user's kernel needs.

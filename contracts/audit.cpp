@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "contracts/checks/registry.hpp"
-#include "contracts/laws/categorical.hpp"
 #include "contracts/laws/registry.hpp"
 #include "contracts/run/globs.hpp"
 #include "contracts/run/in_process.hpp"
@@ -49,13 +48,10 @@ void validate_options(const AuditRequest& request) {
     refuse(spelling.of("update"), " needs ", spelling.of("store"));
   if (options.force && !options.update)
     refuse(spelling.of("force"), " is for ", spelling.of("update"));
-  if (!options.expect.empty() && !detail::means(options.expect, kCategorical))
-    parse_law(options.expect);
-  const bool has_setting = !options.params.empty() || !options.gpu.empty();
-  if (has_setting && options.like.empty() && !request.name.empty()) {
-    refuse(spelling.of(options.params.empty() ? "gpu" : "params"), " is for the profile of ",
-           spelling.of("like"), "; give that too");
-  }
+  declare_law(options.expect);
+  if (!options.params.empty() && options.like.empty() && !request.name.empty())
+    refuse(spelling.of("params"), " is for the profile of ", spelling.of("like"),
+           "; give that too");
 }
 
 std::vector<std::string> contract_names(const std::vector<std::string>& lists) {
@@ -86,7 +82,10 @@ LoadSpec spec_of(const AuditRequest& request) {
       .like = options.like,
       .setting = request.only ? request.only->setting : parse_setting(options.params, options.gpu),
       .device = options.device.empty() ? std::nullopt : std::optional(parse_device(options.device)),
-      .spelling = request.spelling};
+      .spelling = request.spelling,
+      .launch_as = options.like.empty() && !request.name.empty()
+                       ? parse_setting({}, options.gpu).geometry
+                       : std::nullopt};
 }
 
 std::vector<std::string> names_in(const Inventory& inventory) {

@@ -4,32 +4,38 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <optional>
+#include <utility>
 
-#include "impl/reference/elements.hpp"
+#include "contracts/model/slices.hpp"
+#include "contracts/support/mix.hpp"
+#include "rngcheck/text.hpp"
 
 namespace rngcheck::contracts {
+namespace {
 
-Observer::Observer(Target target, const Trial& trial, Purpose purpose) : rig(target, trial) {
+Array hashes_of(const Array& slices) {
+  const int64_t length = slices.operand.shape[1];
+  Array hashes({"the hash of slice", DType::u64, {slices.operand.shape[0]}});
+  for (int64_t slice = 0, count = hashes.size(); slice < count; ++slice) {
+    uint64_t hash = 0;
+    for (int64_t i = slice * length; i < (slice + 1) * length; ++i)
+      hash = mix(hash + slices.bits(i));
+    hashes.set_bits(slice, hash);
+  }
+  return hashes;
+}
+
+}  // namespace
+
+Observer::Observer(Target target, const Trial& trial, Purpose purpose)
+    : rig(target, trial),
+      observed(target.subject.info.observation_of(trial.output)),
+      purpose_(purpose) {
   if (trial.output >= std::ssize(rig.output_buffers())) {
     throw NotCovered(cat("it has no output ", trial.output));
   }
-  for (const Observed& observed : target.subject.info.observed) {
-    if (observed.output == trial.output) shared_axes_ = observed.shared_axes;
-  }
-  // Trials take turns by their seed. Indices suit a sampler that adds noise to each class, and the
-  // two orders of quantiles one that inverts the CDF, with or without sorting.
-  const uint64_t turn = trial.seed % 3;
-  if (purpose == Purpose::fit || turn == 0) return;
-  if (const Expected expected = target.subject.expectation(trial))
-    quantile_of_ = expected->quantiles(turn == 2);
-}
-
-const Array& Observer::as_quantiles(const Array& indices) {
-  reduced_ =
-      Array({cat("the quantile of ", indices.operand.name), DType::f32, indices.operand.shape});
-  for (int64_t i = 0, size = indices.size(); i < size; ++i)
-    reduced_.set_value(i, quantile_of_(i, indices.value(i), 0.5));
-  return reduced_;
+  if (purpose != Purpose::fit) law_ = target.subject.expectation(trial);
 }
 
 void Observer::keep_inputs() {
@@ -47,19 +53,15 @@ const Array& Observer::run(State& state) {
   if (has_run_) keep_inputs();
   has_run_ = true;
   rig.run(state);
-  const Array& whole = rig.output(rig.trial().output);
-  if (quantile_of_) return as_quantiles(whole);
-  if (shared_axes_.empty()) return whole;
-
-  Tensor view =
-      Tensor::dense(const_cast<std::byte*>(whole.bytes.data()), whole.dtype(), whole.operand.shape);
-  for (const int axis : shared_axes_) view.shape[axis] = std::min<int64_t>(view.shape[axis], 1);
-  reduced_ =
-      Array({whole.operand.name, whole.dtype(), {view.extents().begin(), view.extents().end()}});
-  for (int64_t i = 0, size = reduced_.size(); i < size; ++i) {
-    reduced_.set_bits(i, reference::load_bits(view, i));
-  }
-  return reduced_;
+  const Array* shown = &rig.output(rig.trial().output);
+  const auto show = [&](Array array) { shown = &(reduced_ = std::move(array)); };
+  if (!observed.shared_axes.empty()) show(first_along(*shown, observed.shared_axes));
+  // Trials take turns by their seed.
+  if (auto noise = law_ ? law_->noise(*shown, rig.trial().seed) : std::nullopt)
+    show(std::move(*noise));
+  if (purpose_ == Purpose::independence && !observed.related_axes.empty())
+    show(hashes_of(by_slices(*shown, observed.related_axes)));
+  return *shown;
 }
 
 }  // namespace rngcheck::contracts

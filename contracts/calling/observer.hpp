@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
+
 #include "contracts/calling/rig.hpp"
 
 namespace rngcheck::contracts {
@@ -11,9 +11,15 @@ namespace rngcheck::contracts {
 /// cut down to index 0 along each axis that it shares. An array is valid until the next call.
 class Observer {
  public:
-  /// Two rows with different probabilities make unrelated indices of one uniform. So for
-  /// `dependence` a categorical output may be shown as each index's quantile within its row.
-  enum class Purpose { dependence, fit };
+  enum class Purpose {
+    /// The law's noise, if it has any. Two rows with different probabilities make unrelated
+    /// indices of one uniform, and the picks of one row are related though their noise is not.
+    dependence,
+    /// That, with one value for each slice of related elements, so that all are independent.
+    independence,
+    /// The values themselves.
+    fit,
+  };
 
   Observer(Target target, const Trial& trial, Purpose purpose = Purpose::dependence);
 
@@ -21,17 +27,17 @@ class Observer {
   const Array& draw(uint64_t seed) { return run(*rig.start(seed)); }
 
   Rig rig;
+  Observed observed;
 
  private:
-  const Array& as_quantiles(const Array& indices);
   /// A subject that changes its inputs gets them afresh for each call. `memory` reports that; here
   /// the decaying outputs would only mislead the statistics, and draw them out.
   void keep_inputs();
 
+  Purpose purpose_;
   bool has_run_ = false;
   std::optional<bool> changes_inputs_;
-  QuantileOf quantile_of_;
-  std::vector<int> shared_axes_;
+  Expected law_;
   Array reduced_;
 };
 

@@ -28,6 +28,14 @@ double extra_seconds(Backend backend, const Trial& trial) {
   return kPerElement * static_cast<double>(trial.size()) + (loading ? kLoadingGpuCode : 0);
 }
 
+void require_declared_offsets(const Subject& subject, const State& state, const Trial& trial) {
+  const SubjectInfo& info = subject.info;
+  if (info.offset_bits == 64) return;
+  const uint64_t end = state.offset() + (info.state_is_ours ? subject.advance(trial) : 1);
+  if (end > uint64_t{1} << info.offset_bits)
+    throw DoesNotApply(cat("the call would pass offset 2^", info.offset_bits));
+}
+
 }  // namespace
 
 Rig::Rig(Target target, Trial trial) : target_(target), trial_(std::move(trial)), call_(trial_) {
@@ -50,7 +58,10 @@ Rig::Rig(Target target, Trial trial) : target_(target), trial_(std::move(trial))
 }
 
 std::shared_ptr<GuardedBuffer> Rig::make_buffer(const Operand& operand) const {
-  return std::make_shared<GuardedBuffer>(operand, trial_.placement, target_.backend, stream());
+  // Ours only get a copy of such a subject's outputs, so its inputs alone are placed.
+  const Placement placement =
+      target_.subject.info.allocates_outputs ? Placement{} : trial_.placement;
+  return std::make_shared<GuardedBuffer>(operand, placement, target_.backend, stream());
 }
 
 std::unique_ptr<State> Rig::start(std::optional<uint64_t> seed) {
@@ -63,12 +74,22 @@ std::unique_ptr<State> Rig::start(std::optional<uint64_t> seed) {
   return state;
 }
 
+void Rig::replace_input(size_t index, Array elements) {
+  if (inputs_.empty()) {
+    held_input_ = std::move(elements);
+    return;
+  }
+  input_buffers_.at(index)->write(inputs_.at(index) = std::move(elements));
+}
+
 void Rig::run(State& state, uint8_t dirt) {
+  require_declared_offsets(target_.subject, state, trial_);
   for (const auto& buffer : output_buffers_) buffer->fill(dirt);
   if (trial_.placement.in_place && !inputs_.empty()) input_buffers_.front()->write(inputs_.front());
   Invocation call = invocation();
   call.may_wait = true;
   call.dirt = dirt;
+  if (held_input_) call.first_input = &*held_input_;
   watch([&] { target_.subject.run(state, call); });
 }
 

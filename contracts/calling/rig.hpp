@@ -26,6 +26,8 @@ class Rig {
   void queue(State& state);
   /// Runs the subject's code in `work`, and waits for all device work.
   void watch(const std::function<void()>& work);
+  /// For the later calls. A subject that holds its inputs can only be given another first one.
+  void replace_input(size_t index, Array elements);
   /// Sets every byte outside the inputs' elements, guard zones included.
   void poison(uint8_t byte);
 
@@ -54,6 +56,7 @@ class Rig {
   Trial call_;
   std::shared_ptr<void> stream_;
   std::vector<Array> inputs_;
+  std::optional<Array> held_input_;
   std::vector<std::shared_ptr<GuardedBuffer>> input_buffers_;
   std::vector<std::shared_ptr<GuardedBuffer>> output_buffers_;
   std::vector<Tensor> input_tensors_;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "contracts/checks/requirements.hpp"
+#include "contracts/checks/slopes.hpp"
 #include "contracts/planning/trial_planner.hpp"
 #include "contracts/support/mix.hpp"
 
@@ -35,8 +36,10 @@ Array gradient_of(Context& context, Rig& rig, uint64_t variety) {
 }
 
 std::optional<Failure> check(Context& context, const Trial& given) {
+  if (given.experiment.kind == Experiment::Kind::slope) return check_slopes(context, given);
   // A kept element's gradient may cancel to zero by chance, but not this many times.
   constexpr int kGradients = 6;
+  if (!context.info().mask_output) throw DoesNotApply("it has no mask");
   Trial trial = given;
   trial.inputs = Inputs::plain;
   trial.placement.in_place = false;
@@ -71,21 +74,32 @@ std::optional<Failure> check(Context& context, const Trial& given) {
 
 std::vector<Trial> plan(Context& context) {
   TrialPlanner planner(context);
-  std::vector<Trial> trials = planner.varied(planner.small_sizes() + planner.large_sizes(6));
+  std::vector<Trial> trials;
+  if (context.info().mask_output)
+    trials = planner.varied(planner.small_sizes() + planner.large_sizes(6));
   for (Trial& trial : trials) planner.place(trial, context.info().accepts);
+  if (!context.info().has_autograd) return trials;
+  const bool is_quick = context.effort == Effort::quick;
+  for (Trial& trial : planner.varied(is_quick ? Sizes{7, 64, 1027}
+                                              : Sizes{1, 7, 13, 64, 256, 1027, 4096, 65537})) {
+    trial.experiment.kind = Experiment::Kind::slope;
+    trials.push_back(trial);
+  }
   return trials;
 }
 
 void require(Context& context) {
-  if (!context.info().mask_output) throw DoesNotApply("it has no backward pass");
+  if (!context.info().mask_output && !context.info().has_autograd)
+    throw DoesNotApply("it has no backward pass");
 }
 
 }  // namespace
 
 Contract backward_contract() {
   return {.name = "backward",
-          .holds_when = "the backward pass uses the forward pass's mask",
+          .holds_when = "the backward pass uses the forward pass's random numbers",
           .scope = Scope::every_backend,
+          .experiments = {Experiment::Kind::slope},
           .require = require,
           .plan = plan,
           .check = check};

@@ -65,12 +65,12 @@ constexpr int64_t kEnoughToConvict = 160;
 class Identities {
  public:
   Identities(Context& context, const Trial& trial, int64_t enough)
-      : observer_(context.target, trial) {
+      : observer_(context.target, trial, Observer::Purpose::independence) {
     const auto one = observer_.rig.start(mix(trial.seed));
     const auto other = observer_.rig.start(~mix(trial.seed));
     for (int64_t differing = 0; differing < enough; ++calls_) {
       const Array first = observer_.run(*one);
-      if (calls_ == 64 || first.size() * calls_ > 1 << 20)
+      if (calls_ == (first.size() <= 4 ? 512 : 64) || first.size() * calls_ > 1 << 20)
         throw TooLittleData("the output varies too little at that size");
       differing += count_differing(first, observer_.run(*other));
     }

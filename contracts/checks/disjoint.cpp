@@ -7,6 +7,7 @@
 
 #include "contracts/checks/repetition.hpp"
 #include "contracts/checks/requirements.hpp"
+#include "contracts/checks/shared_state.hpp"
 #include "contracts/planning/pairings.hpp"
 #include "contracts/planning/trial_planner.hpp"
 #include "contracts/support/stopwatch.hpp"
@@ -43,6 +44,7 @@ Pairing pairing_for(Context& context, const Trial& trial) {
 }
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
+  if (trial.experiment.kind == Kind::threads) return check_shared_state(context, trial);
   if (trial.experiment.kind == Kind::many_calls) return check_repeats_among_calls(context, trial);
   return check_pairing(context, trial, pairing_for(context, trial),
                        context.info().has_offset
@@ -81,7 +83,7 @@ std::string needed_advance(Context& context, const Trial& trial, uint64_t granul
 }
 
 void elaborate(Context& context, const Trial& trial, Failure& failure) {
-  if (trial.experiment.kind == Kind::many_calls) return;
+  if (trial.experiment.kind == Kind::many_calls || trial.experiment.kind == Kind::threads) return;
   failure.picture = correlation_picture(pairing_for(context, trial), trial.seed);
   if (!context.info().has_offset || trial.experiment.kind == Kind::later ||
       is_with_neighbour(trial))
@@ -119,6 +121,9 @@ std::vector<Trial> plan(Context& context) {
       }
     }
     add(std::max<int64_t>(base / 4, 1), {Kind::many_calls});
+    for (const int64_t n :
+         context.info().shares_state ? Sizes{64, base, base + 3, times(32)} : Sizes{})
+      add(n, {Kind::threads});
     for (const int64_t n : planner.large_sizes(12)) {
       add(n, {Kind::next_of, static_cast<uint64_t>(n / 5)});
       add(n / 5, {Kind::next_of, static_cast<uint64_t>(n)});
@@ -139,8 +144,8 @@ Contract disjoint_contract() {
           .holds_when = "later calls reuse no random numbers of earlier ones",
           .scope = Scope::sampled_backend,
           .experiments = {Kind::later, Kind::next_of, Kind::before_neighbour, Kind::after_neighbour,
-                          Kind::many_calls},
-          .needs = {{Kind::usual}, {Kind::later}},
+                          Kind::many_calls, Kind::threads},
+          .needs = {{Kind::usual}, {Kind::later}, {Kind::threads}},
           .require = require_random,
           .plan = plan,
           .check = check,

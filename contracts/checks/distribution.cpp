@@ -11,10 +11,14 @@
 
 #include "contracts/calling/observer.hpp"
 #include "contracts/checks/requirements.hpp"
+#include "contracts/checks/whole_fits.hpp"
+#include "contracts/laws/cdf_law.hpp"
 #include "contracts/laws/registry.hpp"
+#include "contracts/model/slices.hpp"
 #include "contracts/planning/trial_planner.hpp"
 #include "contracts/statistics/repeats.hpp"
 #include "contracts/statistics/tally.hpp"
+#include "contracts/support/mix.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -29,6 +33,19 @@ Array residues_of(Array integers) {
   return integers;
 }
 
+/// Of related elements, one from each slice.
+const Array& draw_independent(Observer& observer, uint64_t seed, Array& held) {
+  const Array& output = observer.draw(seed);
+  if (observer.observed.related_axes.empty() || output.size() == 0) return output;
+  const Array slices = by_slices(output, observer.observed.related_axes);
+  const int64_t length = slices.operand.shape[1];
+  held = Array({output.operand.name, output.dtype(), {slices.operand.shape[0]}});
+  const auto column = static_cast<int64_t>(mix(seed) % length);
+  for (int64_t i = 0, count = held.size(); i < count; ++i)
+    held.set_bits(i, slices.bits(i * length + column));
+  return held;
+}
+
 std::string cause_of(const Tally::Verdict& verdict, const Expectation& law, DType dtype) {
   const Misfit& misfit = verdict.misfit;
   if (!verdict.is_of_all) return "the code for one lane of a vector, or for the tail, differs";
@@ -37,6 +54,8 @@ std::string cause_of(const Tally::Verdict& verdict, const Expectation& law, DTyp
     return "the threshold is off: it has too few bits, or the wrong probability or comparison";
   if (misfit.moment == "mean") return "a shift or a bound is off, or values are rounded one way";
   if (misfit.moment == "variance") return "the scale is off, or the tails are cut";
+  if (dynamic_cast<const CdfLaw*>(&law) != nullptr)
+    return "an approximation is used outside its range, or a constant is off";
   if (!is_float(dtype)) return "modulo bias, a wrong bound, or too few random bits";
   return "a wrong constant or transform, or too few random bits";
 }
@@ -67,7 +86,8 @@ Failure failure_of(const Tally& tally, Tally::Verdict verdict, const Expectation
 std::optional<Failure> check_distinct(Context& context, const Trial& trial,
                                       const Expectation& law) {
   Observer observer(context.target, trial, Observer::Purpose::fit);
-  const Array& output = observer.draw(trial.seed);
+  Array held;
+  const Array& output = draw_independent(observer, trial.seed, held);
   Words words;
   append_words(output, words);
   std::ranges::sort(words);
@@ -87,6 +107,8 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   constexpr double kLeastRareValues = 30;
   Expected expectation = context.subject().expectation(trial);
   if (!expectation) throw DoesNotApply("no distribution is expected under that setting");
+  if (expectation->judging() != Judging::by_cells)
+    return check_whole_fit(context, trial, *expectation);
   if (trial.experiment.kind == Kind::distinct) return check_distinct(context, trial, *expectation);
   const bool by_residue = trial.experiment.kind == Kind::residue_calls;
   if (by_residue) expectation = make_law("randint", {{"low", 0}, {"high", kResidues}});
@@ -96,8 +118,9 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   Tally tally(expectation, dtype, trial.experiment.kind == Kind::ranked_calls, trial.seed);
   // A seed for each call, so that an overlap between calls is for `disjoint` alone to find.
   std::mt19937_64 seeds(trial.seed);
+  Array held;
   for (uint64_t left = calls_worth(observer.rig, trial.experiment.amount); left > 0; --left) {
-    const Array& output = observer.draw(seeds());
+    const Array& output = draw_independent(observer, seeds(), held);
     by_residue ? tally.add(residues_of(output)) : tally.add(output);
   }
   const auto total = static_cast<double>(tally.total());
@@ -125,6 +148,11 @@ class OutputPlan {
   void make() {
     const Expected law = context_.subject().expectation(planner_.describable(256, output_));
     if (!law) return;
+    if (law->judging() != Judging::by_cells) {
+      std::ranges::copy(plan_whole_fits(context_, planner_, output_, law->judging()),
+                        std::back_inserter(trials_));
+      return;
+    }
     has_rows_ = law->varies_by_position();
     const int64_t base = planner_.informative_size(output_);
     const size_t settings = context_.info().settings.size();
@@ -132,8 +160,9 @@ class OutputPlan {
     if (context_.effort == Effort::quick) {
       add(7, 1 << 11, 256);
       for (size_t setting = 0; setting < settings; ++setting)
-        add(planner_.times_informative(8, output_) + 4, 1 << 15, 16, setting);
-      if (const int64_t volume = volume_for_rare(24); volume > 1 << 15)
+        add(planner_.times_informative(8, output_) + 4, law->quick_volume(),
+            law->quick_volume() >> 11, setting);
+      if (const int64_t volume = volume_for_rare(24); volume > law->quick_volume())
         add(planner_.times_informative(8, output_), volume, 256);
       return;
     }

@@ -28,8 +28,6 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   // Whatever a first call sets up, it may do outside the capture.
   eager.run(*eager.start());
   const bool is_fresh = state->move_to_device();
-  context.notes.insert(is_fresh ? "replays equal eager calls"
-                                : "capture only: it takes its state by value");
 
   std::function<void()> queue_replay;
   std::string error;
@@ -40,6 +38,8 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
       error = refusal.what();
     }
   });
+  context.notes.insert(is_fresh ? "replays equal eager calls"
+                                : "capture only: it takes its state by value");
   if (!queue_replay) {
     return Failure{cat("it cannot be captured: ", error),
                    "the call synchronises, allocates, or uses another stream"};
@@ -80,6 +80,7 @@ std::vector<Trial> plan(Context& context) {
 
 void require(Context& context) {
   if (!context.info().capturable) throw DoesNotApply("its state is kept on the host");
+  if (!context.info().why_no_graph.empty()) throw DoesNotApply(context.info().why_no_graph);
 }
 
 }  // namespace

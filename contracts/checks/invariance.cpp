@@ -1,10 +1,14 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <optional>
 #include <utility>
 #include <vector>
+#include "contracts/checks/batches.hpp"
+#include "contracts/checks/other_gpus.hpp"
 #include "contracts/checks/requirements.hpp"
+#include "contracts/model/slices.hpp"
 #include "contracts/planning/taken_sizes.hpp"
 #include "contracts/planning/trial_planner.hpp"
 
@@ -18,6 +22,9 @@ constexpr const char* kStrides = "strides";
 constexpr const char* kLaunch = "launch shape";
 constexpr const char* kInPlace = "in place";
 constexpr const char* kSplitting = "splitting";
+constexpr const char* kReplicas = "equal axes";
+constexpr const char* kRows = "a row's slot and batch";
+constexpr const char* kOtherGpus = "the launch of other GPUs";
 
 /// The trial without whatever its output is promised not to depend on.
 Trial plainest(const SubjectInfo& info, Trial trial) {
@@ -96,10 +103,34 @@ std::optional<Failure> check_split(Context& context, Trial whole) {
       "the layout depends on the size of the call, or a call reserves more than it uses");
 }
 
-std::optional<Failure> check(Context& context, const Trial& trial) {
-  return trial.experiment.kind == Kind::split ? check_split(context, trial)
-                                              : check_placement(context, trial);
+std::optional<Failure> check_replicas(Context& context, const Trial& trial) {
+  const std::vector<Array> outputs = evaluate(context.target, trial).outputs;
+  bool has_replicas = false;
+  for (const auto& [output, axes] : context.info().equal_axes) {
+    const Array& actual = outputs.at(output);
+    has_replicas |= first_along(actual, axes).size() < actual.size();
+    if (const auto difference = first_difference(spread_along(actual, axes), actual)) {
+      return failure_from(*difference, cat("against index 0 along axis ", join(axes)),
+                          "a rank, a device or a thread's index reaches the seed or the offset");
+    }
+  }
+  if (!has_replicas) throw DoesNotApply("there are too few elements to compare");
+  return std::nullopt;
 }
+
+std::optional<Failure> check(Context& context, const Trial& trial) {
+  const auto noting = [&](const char* promise, std::optional<Failure> failure) {
+    context.notes.insert(promise);
+    return failure;
+  };
+  const Kind kind = trial.experiment.kind;
+  if (kind == Kind::replicas) return noting(kReplicas, check_replicas(context, trial));
+  if (kind == Kind::rows) return noting(kRows, check_batches(context, trial));
+  if (kind == Kind::other_gpu) return noting(kOtherGpus, check_other_gpu(context, trial));
+  return kind == Kind::split ? check_split(context, trial) : check_placement(context, trial);
+}
+
+bool is_on_gpu(const Context& context) { return context.target.backend == Backend::cuda; }
 
 std::vector<Trial> plan(Context& context) {
   const SubjectInfo& info = context.info();
@@ -115,6 +146,10 @@ std::vector<Trial> plan(Context& context) {
       trials.push_back(trial);
       trials.back().experiment.kind = Kind::split;
     }
+    if (!info.equal_axes.empty()) {
+      trials.push_back(trial);
+      trials.back().experiment.kind = Kind::replicas;
+    }
     for (int attempt = 0; attempt < 2; ++attempt) {
       planner.place(trial, promises);
       if (plainest(info, trial) != trial) trials.push_back(trial);
@@ -126,18 +161,26 @@ std::vector<Trial> plan(Context& context) {
                                    promises.split_multiple));
     trials.back().experiment.kind = Kind::split;
   }
+  if (info.per_row) std::ranges::copy(batch_trials(context, planner), std::back_inserter(trials));
+  if (info.same_on_every_gpu && is_on_gpu(context))
+    std::ranges::copy(other_gpu_trials(context, planner), std::back_inserter(trials));
   drop_repeats(trials);
   return trials;
 }
 
 /// Those that trials can check.
-std::vector<std::string> promised(const Invariances& promises) {
+std::vector<std::string> promised(const Context& context) {
+  const SubjectInfo& info = context.info();
+  const Invariances& promises = info.promises;
   std::vector<std::string> names;
   if (promises.alignment) names.emplace_back(kAlignment);
   if (promises.strides) names.emplace_back(kStrides);
   if (promises.launch) names.emplace_back(kLaunch);
   if (promises.in_place) names.emplace_back(kInPlace);
   if (promises.split_multiple > 0) names.emplace_back(kSplitting);
+  if (!info.equal_axes.empty()) names.emplace_back(kReplicas);
+  if (info.per_row) names.emplace_back(kRows);
+  if (info.same_on_every_gpu && is_on_gpu(context)) names.emplace_back(kOtherGpus);
   return names;
 }
 
@@ -147,7 +190,7 @@ std::string unchecked_text(const SubjectInfo& info) {
 
 void require(Context& context) {
   const SubjectInfo& info = context.info();
-  if (!promised(info.promises).empty()) return;
+  if (!promised(context).empty()) return;
   if (info.unchecked_promises.empty()) throw DoesNotApply("it promises no invariance");
   throw NotCovered(unchecked_text(info));
 }
@@ -155,7 +198,7 @@ void require(Context& context) {
 void conclude(Context& context) {
   const SubjectInfo& info = context.info();
   if (!info.unchecked_promises.empty()) context.notes.insert(unchecked_text(info));
-  std::vector<std::string> left = promised(info.promises);
+  std::vector<std::string> left = promised(context);
   std::erase_if(left, [&](const std::string& name) { return context.notes.contains(name); });
   if (!left.empty()) throw NotCovered(cat("no trial could check its promise of ", join(left)));
 }
@@ -165,9 +208,9 @@ void conclude(Context& context) {
 Contract invariance_contract() {
   return {.name = "invariance",
           .holds_when =
-              "output does not depend on alignment, strides, launch or splitting, as declared",
+              "output does not depend on placement, launch, batch, replica or GPU, as declared",
           .scope = Scope::every_backend,
-          .experiments = {Kind::split},
+          .experiments = {Kind::split, Kind::replicas, Kind::rows, Kind::other_gpu},
           .require = require,
           .plan = plan,
           .check = check,

@@ -41,9 +41,21 @@ std::optional<Failure> check_nothing_else_is_written(Rig& rig, const Signature& 
   return std::nullopt;
 }
 
+std::optional<Failure> check_held_inputs(Context& context, const Trial& trial) {
+  context.notes.insert("its inputs are unchanged; its outputs are its own, and cannot be guarded");
+  Rig rig(context.target, trial);
+  const auto state = rig.start();
+  std::optional<Difference> difference;
+  rig.watch([&] { difference = context.subject().changed_input(*state, trial); });
+  if (!difference) return std::nullopt;
+  return failure_from(*difference, "it changes an input",
+                      "an operation works in place; if that is meant, copy the input first");
+}
+
 std::optional<Failure> check(Context& context, const Trial& trial) {
   if (context.info().allocates_outputs) {
     if (auto failure = find_stale_memory(context.target, trial)) return failure;
+    if (context.info().holds_inputs) return check_held_inputs(context, trial);
     throw DoesNotApply("it allocates its own outputs, so they cannot be poisoned or guarded");
   }
   const Signature signature = context.subject().signature(trial);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "contracts/checks/requirements.hpp"
+#include "contracts/model/slices.hpp"
 #include "contracts/planning/extreme_seeds.hpp"
 #include "contracts/planning/taken_sizes.hpp"
 #include "contracts/planning/trial_planner.hpp"
@@ -51,15 +52,28 @@ Indices never_finite(Context& context, Trial trial, size_t output) {
   return indices;
 }
 
+NonFinite meant_of(const SubjectInfo& info, int output) {
+  return info.non_finite.contains(output) ? info.non_finite.at(output) : NonFinite{};
+}
+
+std::optional<Outlier> first_not_meant(const Array& output, NonFinite meant) {
+  if (meant == NonFinite{}) return first_not_finite(output);
+  return first_unless(output, "finite, or what it is declared to be besides", [=](double value) {
+    if (std::isnan(value)) return meant.nan;
+    return std::isfinite(value) || (value > 0 ? meant.infinity : meant.minus_infinity);
+  });
+}
+
 /// `excused` is worked out when it is first needed.
 std::optional<Outlier> first_drawn_not_finite(Context& context, const Trial& trial, size_t output,
                                               const Array& drawn, std::optional<Indices>& excused) {
-  auto outlier = first_not_finite(drawn);
+  const NonFinite meant = meant_of(context.info(), static_cast<int>(output));
+  auto outlier = first_not_meant(drawn, meant);
   if (!outlier || !context.info().hides_inputs) return outlier;
   if (!excused) excused = never_finite(context, trial, output);
   Array rest = drawn;
   for (const int64_t i : *excused) rest.set_bits(i, 0);
-  return first_not_finite(rest);
+  return first_not_meant(rest, meant);
 }
 
 /// The chance of a false alarm that each value may take.
@@ -94,7 +108,12 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   for (uint64_t call = 0; call < calls; ++call) {
     rig.run(*state);
     for (size_t i = 0; i < expectations.size(); ++i) {
-      const Array& output = rig.output(i);
+      const std::vector<int> shared =
+          context.info().observation_of(static_cast<int>(i)).shared_axes;
+      const bool is_cut =
+          !shared.empty() && expectations[i] && expectations[i]->is_tied_to_places();
+      const Array cut = is_cut ? first_along(rig.output(i), shared) : Array();
+      const Array& output = is_cut ? cut : rig.output(i);
       const auto outlier = expectations[i]
                                ? expectations[i]->first_unlikely(output, chance)
                                : first_drawn_not_finite(context, trial, i, output, excused[i]);
@@ -188,9 +207,13 @@ void require(Context& context) {
   require_random(context);
   Trial trial = TrialPlanner(context).describable(256);
   for (const Operand& output : context.subject().signature(trial).outputs) {
-    if (is_float(output.dtype) || context.subject().expectation(trial)) return;
+    const bool may_be_anything =
+        meant_of(context.info(), trial.output) == NonFinite{true, true, true};
+    if ((is_float(output.dtype) && !may_be_anything) || context.subject().expectation(trial))
+      return;
     ++trial.output;
   }
+  if (!context.info().non_finite.empty()) throw DoesNotApply("its outputs may hold any value");
   throw DoesNotApply("its outputs are integers, and no distribution is expected of them");
 }
 

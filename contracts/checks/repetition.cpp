@@ -87,7 +87,7 @@ std::string few_outputs_text(const Variety& variety, std::string_view draws) {
 }  // namespace
 
 std::optional<Failure> check_repeats_within(Context& context, const Trial& trial) {
-  Observer observer(context.target, trial);
+  Observer observer(context.target, trial, Observer::Purpose::independence);
   Operand output;
   const auto draw = [&](uint64_t seed) {
     const Array& array = observer.draw(seed);
@@ -120,7 +120,7 @@ std::optional<Failure> check_repeats_within(Context& context, const Trial& trial
 
 std::optional<Failure> check_repeats_among_calls(Context& context, const Trial& trial) {
   constexpr double kWideBits = 9;
-  Observer observer(context.target, trial);
+  Observer observer(context.target, trial, Observer::Purpose::independence);
   const auto state = observer.rig.start();
   const int64_t draws = draws_for(context, observer);
   const Variety variety =
@@ -161,7 +161,7 @@ std::optional<Failure> check_repeats_among_calls(Context& context, const Trial& 
 }
 
 std::optional<Failure> check_variety_of_seeds(Context& context, const Trial& trial) {
-  Observer observer(context.target, trial);
+  Observer observer(context.target, trial, Observer::Purpose::independence);
   const int64_t draws = draws_for(context, observer);
   if (context.info().seed_bits < 8) return std::nullopt;
   // An odd step keeps the seeds apart in their low bits, which may be all that count.

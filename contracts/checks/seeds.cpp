@@ -125,7 +125,8 @@ void plan_output(Context& context, TrialPlanner& planner, int output, std::vecto
   // The two halves of a seed are often folded into one by XOR.
   if (seed_bits > 32) add(base, Kind::flip, (uint64_t{1} << 32) + 1);
   add(base, Kind::moduli, 0);
-  add(base, Kind::chosen, 0);
+  // Only the first row of such a subject has the call's own seed.
+  add(context.info().per_row ? 1 : base, Kind::chosen, 0);
   add(64, Kind::first_draws, 0);
   // Each size class may have a code path, and so a way to lose the seed, of its own.
   const Sizes tails = {40, base + 1, base + 2, base + 4};

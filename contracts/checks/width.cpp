@@ -47,8 +47,12 @@ Edge edge_of(Context& context, const Trial& trial) {
   const uint64_t granule = offset_granule(context.target, trial.setting);
   if (granule == 0) throw NotCovered("no call advances its offset");
   const uint64_t odd_part = granule >> std::countr_zero(granule);
-  const uint64_t bits = std::clamp<uint64_t>(trial.experiment.amount, 31, 62);
-  if (std::bit_width(odd_part) + bits > 63) throw NotCovered("its offsets cannot reach that edge");
+  int bits =
+      static_cast<int>(std::min<uint64_t>(std::max<uint64_t>(trial.experiment.amount, 31), 62));
+  const int odd_bits = static_cast<int>(std::bit_width(odd_part));
+  if (const int most = context.info().offset_bits; most < 64)
+    bits = std::min(bits, most - odd_bits);
+  if (bits < 0 || odd_bits + bits > 63) throw NotCovered("its offsets cannot reach that edge");
   return {granule, std::max(granule, odd_part << bits)};
 }
 
@@ -97,7 +101,9 @@ std::vector<Trial> plan(Context& context) {
     };
     const int64_t base = planner.informative_size(output);
     // 2^34 words are 2^32 blocks of Philox.
-    for (uint64_t bits = 31; bits <= (thorough ? 36 : 34); ++bits) {
+    const int highest = std::min(thorough ? 36 : 34, context.info().offset_bits - 1);
+    const int lowest = std::min(31, highest);
+    for (int bits = lowest; bits <= highest; ++bits) {
       for (Kind kind : {Kind::wraps, Kind::straddles, Kind::stalls, Kind::stalls_within})
         add(base, kind, bits);
       add(base + 3, Kind::wraps, bits);
@@ -108,7 +114,8 @@ std::vector<Trial> plan(Context& context) {
       for (const int64_t n : {planner.times_informative(32, output), int64_t{1} << 20})
         add(n, Kind::wraps, 34);
     }
-    context.notes.insert(cat("offsets from 2^31 to 2^", thorough ? 36 : 34));
+    context.notes.insert(lowest == highest ? cat("offsets about 2^", highest)
+                                           : cat("offsets from 2^31 to 2^", highest));
   }
   if (thorough) {
     std::ranges::copy(huge_trials(context, planner), std::back_inserter(trials));

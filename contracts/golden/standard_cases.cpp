@@ -23,6 +23,7 @@ std::vector<Trial> standard_trials(Target target) {
   const SubjectInfo& info = target.subject.info;
   const uint64_t granule = info.has_offset ? offset_granule(target, info.settings.front()) : 0;
   const auto reachable = [&](uint64_t offset) {
+    if (info.offset_bits < 64) offset = std::min(offset, uint64_t{1} << (info.offset_bits - 1));
     return granule == 0 ? 0 : offset / granule * granule;
   };
   const Shapes& shapes = info.pinned_shapes ? *info.pinned_shapes : info.shapes;

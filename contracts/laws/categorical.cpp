@@ -1,19 +1,16 @@
 #include "contracts/laws/categorical.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
-#include <mutex>
-#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "contracts/laws/weights.hpp"
 #include "contracts/statistics/cells.hpp"
 #include "contracts/statistics/support.hpp"
 
@@ -25,50 +22,9 @@ namespace {
 constexpr double kLeastSlack = 0x1p-16;
 constexpr double kMostSlack = 2e-4;
 
-/// The rows of probabilities.
-class Table {
- public:
-  Table(int64_t class_count, std::vector<double> rows)
-      : classes(class_count), shares(std::move(rows)) {}
-
-  /// For each row and class, the share of the classes before it, as in a sampler that inverts the
-  /// CDF.
-  const std::vector<double>& before(bool likeliest_first) const {
-    const std::scoped_lock lock(mutex_);
-    std::vector<double>& sums = before_.at(likeliest_first ? 1 : 0);
-    if (!sums.empty()) return sums;
-    sums.resize(shares.size());
-    std::vector<int64_t> order;
-    for (int64_t first = 0; first < std::ssize(shares); first += classes) {
-      // A top-k sampler gives most classes no share, and those need no sorting.
-      order.clear();
-      for (int64_t i = first; i < first + classes; ++i) {
-        if (shares[i] > 0) order.push_back(i);
-      }
-      if (likeliest_first)
-        std::ranges::stable_sort(order, std::greater{}, [&](int64_t i) { return shares[i]; });
-      double sum = 0;
-      for (const int64_t i : order) sums[i] = std::exchange(sum, sum + shares[i]);
-    }
-    return sums;
-  }
-
-  std::span<const double> row(size_t index) const {
-    return std::span(shares).subspan(index * classes, classes);
-  }
-
-  const int64_t classes;
-  /// Each row adds up to 1.
-  const std::vector<double> shares;
-
- private:
-  mutable std::mutex mutex_;
-  mutable std::array<std::vector<double>, 2> before_;
-};
-
 class CategoricalLaw final : public Expectation {
  public:
-  CategoricalLaw(std::shared_ptr<const Table> table, std::vector<int64_t> row_of)
+  CategoricalLaw(std::shared_ptr<const WeightTable> table, std::vector<int64_t> row_of)
       : Expectation(std::string(kCategorical), {}),
         table_(std::move(table)),
         row_of_(std::make_shared<const std::vector<int64_t>>(std::move(row_of))) {}
@@ -122,6 +78,18 @@ class CategoricalLaw final : public Expectation {
     };
   }
 
+  /// Indices suit a sampler that adds noise to each class, and the two orders of quantiles one that
+  /// inverts the CDF, with or without sorting.
+  std::optional<Array> noise(const Array& indices, uint64_t turn) const override {
+    if (turn % 3 == 0) return std::nullopt;
+    const QuantileOf quantile_of = quantiles(turn % 3 == 2);
+    Array places(
+        {cat("the quantile of ", indices.operand.name), DType::f32, indices.operand.shape});
+    for (int64_t i = 0, size = indices.size(); i < size; ++i)
+      places.set_value(i, quantile_of(i, indices.value(i), 0.5));
+    return places;
+  }
+
   std::vector<double> class_counts() const override {
     const std::vector<double> uses = row_uses();
     std::vector<double> counts(table_->classes);
@@ -139,7 +107,7 @@ class CategoricalLaw final : public Expectation {
     return uses;
   }
 
-  std::shared_ptr<const Table> table_;
+  std::shared_ptr<const WeightTable> table_;
   std::shared_ptr<const std::vector<int64_t>> row_of_;
 };
 
@@ -147,27 +115,8 @@ class CategoricalLaw final : public Expectation {
 
 Expected make_categorical(int64_t classes, std::span<const double> weights,
                           std::vector<int64_t> row_of) {
-  std::vector<double> shares;
-  std::vector<int64_t> held_as;
-  for (size_t first = 0; first < weights.size(); first += classes) {
-    const std::span row = weights.subspan(first, classes);
-    if (first == 0 || !std::ranges::equal(row, weights.subspan(first - classes, classes))) {
-      const double total = std::accumulate(row.begin(), row.end(), 0.0);
-      for (const double weight : row) shares.push_back(weight / total);
-    }
-    held_as.push_back(std::ssize(shares) / classes - 1);
-  }
-  for (int64_t& row : row_of) row = held_as.at(row);
-
-  // Trial after trial has the same row, and a vocabulary takes long to sort.
-  thread_local std::shared_ptr<const Table> shared_row;
-  if (std::ssize(shares) != classes) {
-    return std::make_shared<CategoricalLaw>(std::make_shared<Table>(classes, std::move(shares)),
-                                            std::move(row_of));
-  }
-  if (!shared_row || shared_row->shares != shares)
-    shared_row = std::make_shared<Table>(classes, std::move(shares));
-  return std::make_shared<CategoricalLaw>(shared_row, std::move(row_of));
+  auto table = make_weight_table(classes, weights, row_of);
+  return std::make_shared<CategoricalLaw>(std::move(table), std::move(row_of));
 }
 
 }  // namespace rngcheck::contracts

@@ -15,7 +15,7 @@ struct LawForm {
   const char* name;
   const char* description;
   std::vector<std::string> params;
-  /// If there are any, the values may be left out, all together.
+  /// For the last values, which may then be left out, all together.
   std::vector<std::string> defaults;
   /// Refuses values that give no distribution.
   Expected (*make)(std::string name, Params params);

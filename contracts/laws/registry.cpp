@@ -1,5 +1,6 @@
 #include "contracts/laws/registry.hpp"
 
+#include <array>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <cstddef>
 #include <string>
@@ -7,10 +8,12 @@
 #include <utility>
 #include <vector>
 
+#include "contracts/laws/arrangement.hpp"
 #include "contracts/laws/categorical.hpp"
+#include "contracts/laws/rounding.hpp"
 #include "impl/base/names.hpp"
 
-// One line a law, each defined by the file of its name here.
+// One line a law, each defined by the file of its name here, or by arrangement.cpp.
 // clang-format off
 #define RNGCHECK_LAWS(entry) \
   entry(uniform) \
@@ -20,7 +23,16 @@
   entry(bernoulli) \
   entry(dropout) \
   entry(randint) \
-  entry(bits)
+  entry(bits) \
+  entry(poisson) \
+  entry(binomial) \
+  entry(geometric) \
+  entry(gamma) \
+  entry(beta) \
+  entry(lognormal) \
+  entry(gumbel) \
+  entry(permutation) \
+  entry(sample)
 // clang-format on
 
 namespace rngcheck::contracts {
@@ -30,12 +42,20 @@ RNGCHECK_LAWS(RNGCHECK_DECLARE)
 
 namespace {
 
+constexpr auto kBySubject = std::to_array<std::pair<std::string_view, DeclaredLaw::Source>>(
+    {{kCategorical, DeclaredLaw::Source::weights},
+     {kWithoutReplacement, DeclaredLaw::Source::weights_by_row},
+     {kRounding, DeclaredLaw::Source::input}});
+
 const LawForm& find_form(std::string_view name) {
   std::vector<std::string> names;
   for (const LawForm& form : all_laws()) {
     if (name == names.emplace_back(form.name)) return form;
   }
-  return all_laws()[detail::index_of_name("expectation", name, names)];
+  for (const auto& entry : kBySubject) names.emplace_back(entry.first);
+  const size_t index = detail::index_of_name("expectation", name, names);
+  if (index >= all_laws().size()) refuse("the expectation '", names[index], "' takes no values");
+  return all_laws()[index];
 }
 
 }  // namespace
@@ -47,16 +67,20 @@ const std::vector<LawForm>& all_laws() {
 }
 
 std::string usage_of(const LawForm& form) {
-  std::string values;
-  for (const std::string& param : form.params) values += cat(':', boost::to_upper_copy(param));
-  return cat(form.name, form.defaults.empty() ? values : cat('[', values, ']'));
+  std::string usage = form.name;
+  for (size_t i = 0; i < form.params.size(); ++i) {
+    const bool opens = i + form.defaults.size() == form.params.size();
+    usage += cat(opens ? "[:" : ":", boost::to_upper_copy(form.params[i]));
+  }
+  return form.defaults.empty() ? usage : cat(usage, ']');
 }
 
 Expected parse_law(std::string_view text) {
   std::vector<std::string> values = split(text, ':');
   const LawForm& form = find_form(values.front());
   values.erase(values.begin());
-  if (values.empty()) values = form.defaults;
+  if (values.size() + form.defaults.size() == form.params.size())
+    values.insert(values.end(), form.defaults.begin(), form.defaults.end());
   if (values.size() != form.params.size()) {
     refuse("the expectation '", text, "' must have the form ", form.name,
            form.params.empty() ? "" : ":", join(form.params, ":"));
@@ -74,11 +98,17 @@ Expected make_law(std::string_view name, const Params& params) {
   return form.make(form.name, std::move(own));
 }
 
+DeclaredLaw declare_law(std::string_view text) {
+  for (const auto& [name, source] : kBySubject) {
+    if (detail::means(text, name)) return {.source = source};
+  }
+  return {text.empty() ? nullptr : parse_law(text)};
+}
+
 DeclaredLaw declare_law(std::string_view text, DType dtype) {
-  if (text.empty() || detail::means(text, kCategorical)) return {.is_categorical = !text.empty()};
-  const Expected law = parse_law(text);
-  law->validate(dtype);
-  return {law};
+  const DeclaredLaw declared = declare_law(text);
+  if (declared.law) declared.law->validate(dtype);
+  return declared;
 }
 
 }  // namespace rngcheck::contracts

@@ -1,9 +1,21 @@
 #include "contracts/model/expectation.hpp"
 
+#include "rngcheck/error.hpp"
+#include "rngcheck/text.hpp"
+
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 
 namespace rngcheck::contracts {
+
+std::optional<Failure> Expectation::judge(Draws& /*draws*/) const {
+  throw Error(cat("the law ", name, " does not judge a fit itself"));
+}
+
+Cells Expectation::cells(DType /*dtype*/) const {
+  throw Error(cat("the law ", name, " has no cells"));
+}
 
 Rarity Expectation::rarity(DType dtype) const {
   const Cells all = cells(dtype);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <utility>
@@ -12,6 +13,7 @@
 
 #include "contracts/model/array.hpp"
 #include "contracts/model/cells.hpp"
+#include "contracts/model/failure.hpp"
 
 namespace rngcheck::contracts {
 
@@ -34,6 +36,30 @@ struct Rarity {
 /// distribution of element `index`.
 using QuantileOf = std::function<double(int64_t index, double value, double fraction)>;
 
+/// Calls of one trial, for a law that judges them itself.
+struct Draws {
+  /// The output under a fresh seed, valid until the next.
+  std::function<const Array&()> next;
+  /// Gives the later calls another input 0. Empty if that cannot be done.
+  std::function<void(const Array&)> replace_input;
+  int64_t calls = 0;
+  uint64_t seed = 0;
+  double alpha = 0;
+  std::set<std::string> notes;
+};
+
+/// How a fit is judged, and so which calls it takes.
+enum class Judging {
+  /// `distribution` counts the elements into the law's cells. With the others, the law does it.
+  by_cells,
+  /// Each element by its own distribution function, which is slow.
+  by_element,
+  /// The last axis as a whole.
+  by_row,
+  /// Each element over many calls.
+  by_repetition,
+};
+
 class Expectation {
  public:
   Expectation(std::string law, Params values) : name(std::move(law)), params(std::move(values)) {}
@@ -51,8 +77,22 @@ class Expectation {
   virtual Rarity rarity(DType dtype) const;
   /// At least the chance of any one value.
   virtual double likeliest_chance(DType /*dtype*/) const { return 1; }
+  virtual Judging judging() const { return Judging::by_cells; }
+  /// Unless it is judged by cells. Throws TooLittleData.
+  virtual std::optional<Failure> judge(Draws& draws) const;
   /// What `distribution` counts an output of this dtype into.
-  virtual Cells cells(DType dtype) const = 0;
+  virtual Cells cells(DType dtype) const;
+  /// How many values a quick audit judges.
+  virtual int64_t quick_volume() const { return 1 << 15; }
+  /// What the tests of dependence should see in place of the output: values that are independent
+  /// under the law, and follow the random numbers. If there are several ways, `turn` picks one.
+  virtual std::optional<Array> noise(const Array& /*output*/, uint64_t /*turn*/) const {
+    return std::nullopt;
+  }
+  /// The longest last axis that can follow it.
+  virtual int64_t most_picks() const { return INT64_MAX; }
+  /// It is made for the output as it is cut down along its shared axes, and fits no other shape.
+  virtual bool is_tied_to_places() const { return varies_by_position(); }
   /// Turns elements into the values that the cells are for.
   virtual void prepare_for_cells(std::span<double> /*values*/) const {}
 

@@ -50,6 +50,11 @@ constexpr auto kWords = std::to_array<ExperimentWord>({
     {residue_calls, "residue-calls"},
     {distinct, "distinct"},
     {split, "split"},
+    {replicas, "replicas"},
+    {rows, "rows"},
+    {other_gpu, "other-gpu"},
+    {slices, "slices"},
+    {slope, "slope"},
 });
 
 }  // namespace

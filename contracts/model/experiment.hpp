@@ -25,7 +25,7 @@ struct Experiment {
     next_of,
     before_neighbour,
     after_neighbour,
-    // disjoint: among many calls in a row
+    // disjoint: among many calls in a row; it has `threads` too
     many_calls,
     // independent: repeats wherever they lie; against the output `amount`
     repeats,
@@ -55,6 +55,14 @@ struct Experiment {
     distinct,
     // invariance: as two calls
     split,
+    // invariance: along axes that must be equal; a row in other batches; launched as on `gpu`
+    replicas,
+    rows,
+    other_gpu,
+    // independent: whole slices, parted by the bit `amount` of their number
+    slices,
+    // backward: against a finite difference
+    slope,
   };
 
   Kind kind = Kind::usual;

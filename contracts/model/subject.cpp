@@ -1,9 +1,11 @@
 #include "contracts/model/subject.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -30,6 +32,24 @@ uint64_t edge_bits(DType dtype, uint64_t hash) {
 }
 
 }  // namespace
+
+Observed SubjectInfo::observation_of(int output) const {
+  const auto found = std::ranges::find(observed, output, &Observed::output);
+  return found != observed.end() ? *found : Observed{output};
+}
+
+std::unique_ptr<Autograd> Subject::autograd(const Trial& /*trial*/) const {
+  throw DoesNotApply("no framework works out its gradients");
+}
+
+std::optional<Difference> Subject::changed_input(State& /*state*/, const Trial& /*trial*/) const {
+  throw DoesNotApply("it holds no inputs");
+}
+
+std::vector<Array> Subject::run_rows(const Target& /*target*/, const Trial& /*trial*/,
+                                     std::span<const Row> /*rows*/) const {
+  throw DoesNotApply("its rows have no seeds of their own");
+}
 
 void Subject::make_inputs(const Trial& trial, std::span<Array> inputs) const {
   uint64_t stream = 0;

@@ -15,9 +15,11 @@
 #include <vector>
 
 #include "contracts/model/array.hpp"
+#include "contracts/model/autograd.hpp"
 #include "contracts/model/expectation.hpp"
 #include "contracts/model/failure.hpp"
 #include "contracts/model/not_covered.hpp"
+#include "contracts/model/rows.hpp"
 #include "contracts/model/shapes.hpp"
 #include "contracts/model/trial.hpp"
 #include "contracts/support/stopwatch.hpp"
@@ -67,6 +69,8 @@ struct Invocation {
   /// What each byte of the outputs holds. If it is not 0, a subject that allocates its own should
   /// get memory that holds it too.
   uint8_t dirt = 0;
+  /// For a subject that holds its inputs: what input 0 should hold instead.
+  const Array* first_input = nullptr;
 
   Execution execution() const { return {backend, stream, trial.workers}; }
 };
@@ -76,6 +80,17 @@ struct Observed {
   int output = 0;
   /// Its axes along which it repeats on purpose.
   std::vector<int> shared_axes;
+  /// Those along which its elements are related by construction.
+  std::vector<int> related_axes;
+};
+
+/// The values besides finite ones that an output may hold.
+struct NonFinite {
+  bool infinity = false;
+  bool minus_infinity = false;
+  bool nan = false;
+
+  bool operator==(const NonFinite&) const = default;
 };
 
 /// How a subject gets to a far offset. Where that is unknown, it is timed before any is tried.
@@ -114,6 +129,20 @@ struct SubjectInfo {
   int gpu = 0;
   /// It is documented to use only this many low bits of a seed.
   int seed_bits = 64;
+  /// Its offsets stay below this power of two.
+  int offset_bits = 64;
+  /// Each row has a seed and an offset of its own.
+  bool per_row = false;
+  /// Calls on one state may run at once.
+  bool shares_state = false;
+  /// It promises so, and can be launched as on another GPU.
+  bool same_on_every_gpu = false;
+  /// Its inputs are not in its signature, but it can show and replace them.
+  bool holds_inputs = false;
+  /// An output has a gradient, which `Subject::autograd` gives.
+  bool has_autograd = false;
+  /// Why it cannot be captured, though it can be given a stream.
+  std::string why_no_graph;
   /// Calls on different states may run at once.
   bool thread_safe = true;
   /// It makes its own outputs, and ours only get a copy.
@@ -132,6 +161,10 @@ struct SubjectInfo {
   std::vector<std::string> unchecked_promises;
 
   std::vector<Observed> observed = {Observed{}};
+  /// By output: the axes along which it must be the same. They count as shared too.
+  std::map<int, std::vector<int>> equal_axes;
+  /// By output.
+  std::map<int, NonFinite> non_finite;
   /// If it has a backward pass: the output that is zero just where input 0 was dropped.
   std::optional<int> mask_output;
 
@@ -141,6 +174,8 @@ struct SubjectInfo {
   /// What a reader of its verdicts should know.
   std::string remark;
 
+  /// With no axes if it is not observed.
+  Observed observation_of(int output) const;
   const Shapes& widest_shapes() const { return declared_shapes ? *declared_shapes : shapes; }
 };
 
@@ -151,6 +186,7 @@ struct ShapeMemo {
 };
 
 class Subject;
+struct Target;
 
 /// What a back end must agree with.
 struct Counterpart {
@@ -189,6 +225,19 @@ class Subject {
   virtual std::function<void()> capture(State& /*state*/, const Invocation& /*call*/) const {
     return {};
   }
+  /// Only if it `has_autograd`.
+  virtual std::unique_ptr<Autograd> autograd(const Trial& trial) const;
+  /// Only if it `holds_inputs`: makes a call, and tells of an input that it changed.
+  virtual std::optional<Difference> changed_input(State& state, const Trial& trial) const;
+  /// Only if it is `per_row`: the outputs of a call with these rows.
+  virtual std::vector<Array> run_rows(const Target& target, const Trial& trial,
+                                      std::span<const Row> rows) const;
+  /// Its calls are launched as on that GPU while the result lives. Null if that takes a process of
+  /// its own.
+  virtual std::shared_ptr<void> launch_as(GpuGeometry /*geometry*/) const { return nullptr; }
+  /// How its user would declare that axis of an output as related; empty if there is no way.
+  virtual std::string related_declaration(int /*output*/, int /*axis*/) const { return ""; }
+
   /// Another operator that draws from the same states, if there is one.
   virtual const Subject* neighbour() const { return nullptr; }
 

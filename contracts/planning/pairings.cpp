@@ -1,12 +1,16 @@
 #include "contracts/planning/pairings.hpp"
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "contracts/calling/observer.hpp"
+#include "contracts/model/slices.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -24,12 +28,30 @@ auto in_a_row(const std::shared_ptr<Observer>& first, const std::shared_ptr<Obse
 }  // namespace
 
 Pairing one_call(Target target, const Trial& trial) {
-  const auto observer = std::make_shared<Observer>(target, trial);
+  const auto observer = std::make_shared<Observer>(target, trial, Observer::Purpose::independence);
   const auto draw = [observer](uint64_t seed) {
     const Array* const output = &observer->draw(seed);
     return std::pair(output, output);
   };
   return {draw, "the call", "the call"};
+}
+
+Pairing parted_slices(Target target, const Trial& trial, std::vector<int> axes, int bit) {
+  const auto observer = std::make_shared<Observer>(target, trial);
+  const auto sides = std::make_shared<std::array<Array, 2>>();
+  const auto draw = [observer, sides, related = std::move(axes), bit](uint64_t seed) {
+    const Array slices = by_slices(observer->draw(seed), related);
+    std::array<std::vector<int64_t>, 2> numbers;
+    for (int64_t slice = 0; slice < slices.operand.shape[0]; ++slice)
+      numbers.at((slice >> bit) % 2).push_back(slice);
+    for (size_t side = 0; side < 2; ++side) {
+      sides->at(side) = take_rows(slices, numbers.at(side));
+      sides->at(side).operand.name = "slices";
+    }
+    return std::pair<const Array*, const Array*>(&sides->front(), &sides->back());
+  };
+  if (bit == 0) return {draw, "the even slices", "the odd slices"};
+  return {draw, cat("every other block of ", int64_t{1} << bit, " slices"), "the blocks between"};
 }
 
 Pairing calls_in_a_row(Target target, const Trial& trial, const Shape& later_shape,

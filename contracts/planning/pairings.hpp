@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 #include <utility>
+#include <vector>
 #include "contracts/model/contract.hpp"
 #include "contracts/statistics/dependence.hpp"
 
@@ -13,6 +14,8 @@ namespace rngcheck::contracts {
 
 /// The trial's call with itself.
 Pairing one_call(Target target, const Trial& trial);
+/// The slices along `axes` whose number has that bit clear, with those that have it set.
+Pairing parted_slices(Target target, const Trial& trial, std::vector<int> axes, int bit);
 
 /// The trial's call with a later one of `later_shape` on the same state. `between` does whatever
 /// comes between them.

@@ -89,6 +89,9 @@ Trial TrialPlanner::plain(int64_t n, int output) {
 
 uint64_t TrialPlanner::reachable(uint64_t wanted) {
   if (!context_.info().has_offset) return 0;
+  // Calls need room after it.
+  if (const int bits = context_.info().offset_bits; bits < 64)
+    wanted = std::min(wanted, uint64_t{1} << (bits - 1));
   if (!granule_) granule_ = offset_granule(context_.target, context_.info().settings.front());
   return *granule_ == 0 ? 0 : wanted / *granule_ * *granule_;
 }

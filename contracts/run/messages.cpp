@@ -62,7 +62,7 @@ void from_json(const json& from, Setting& to) { to = from.get<Trial>().setting; 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spelling, prefix, between_words, suffix, before_value,
                                    exceptions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadSpec, file, compiler_flags, library, expect, like, setting,
-                                   device, spelling)
+                                   device, spelling, launch_as)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, subject, contract, backend)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobOptions, effort, seed, alpha, seconds, most_seconds, is_known,
                                    is_named, threads, geometry, only, spelling)

@@ -8,9 +8,11 @@
 #include <csignal>
 #include <cstdio>
 #include <exception>
+#include <map>
 #include <memory>
 #include <new>
 #include <optional>
+#include <utility>
 
 #include "contracts/calling/rig.hpp"
 #include "contracts/run/in_process.hpp"
@@ -39,6 +41,7 @@ class Server {
       const Target target{here_->subject(query.job.subject), query.job.backend};
       return {.outcome = evaluate(target, query.options.only.value(), query.saved_state)};
     }
+    std::map<std::pair<int, int>, Worker> other_gpus;
     const auto elsewhere = [&](Target there, const Trial& trial,
                                const std::optional<Bytes>& saved) {
       there.keep_time();
@@ -48,7 +51,12 @@ class Server {
       asked.job = {there.subject.info.name, "", there.backend};
       asked.options = {.only = trial, .spelling = query.options.spelling};
       asked.saved_state = saved;
-      return peer_.ask(asked).outcome;
+      if (trial.experiment.kind != Experiment::Kind::other_gpu) return peer_.ask(asked).outcome;
+      // A kernel may ask for the SM count only once, so each GPU takes a process of its own.
+      const GpuGeometry gpu = asked.spec.launch_as.emplace(trial.setting.geometry.value());
+      const auto peer =
+          other_gpus.try_emplace({gpu.sm_count, gpu.threads_per_sm}, this_program(), false).first;
+      return peer->second.ask(asked).outcome;
     };
     // This process holds such a GPU, so no peer could.
     const bool is_alone =

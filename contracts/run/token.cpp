@@ -51,6 +51,8 @@ std::string make_token(const Replay& replay) {
   add("expect", replay.spec.expect);
   add("like", replay.spec.like);
   if (replay.spec.device) add("device", device_text(*replay.spec.device));
+  if (const auto& gpu = replay.spec.launch_as)
+    add("as", cat(gpu->sm_count, 'x', gpu->threads_per_sm));
   if (job.contract == "golden") add("store", absolute(replay.store));
   std::ranges::transform(fields, fields.begin(), escape_word);
   const std::string body = join(fields, ",");
@@ -86,6 +88,8 @@ Replay parse_token(std::string_view token) {
       replay.spec.compiler_flags.push_back(value);
     } else if (key == "device") {
       replay.spec.device = parse_device(value);
+    } else if (key == "as") {
+      replay.spec.launch_as = parse_setting({}, value).geometry;
     } else if (key == "effort") {
       replay.effort = parse_effort(value);
     } else {

@@ -18,28 +18,9 @@ namespace {
 constexpr double kWordSlack = 0x1p-22;
 constexpr double kThresholdSlack = 0x1p-15;
 
-std::vector<double> levels() {
-  constexpr int kInnerCells = 128;
-  constexpr int kTailCells = 9;
-  std::vector<double> all(kInnerCells);
-  // Off the binary fractions, where output with too few bits would fit perfectly.
-  for (int i = 0; i < kInnerCells; ++i) all[i] = (i + 0.3 + 0.003 * i) / kInnerCells;
-  for (int i = 0; i < kTailCells; ++i) {
-    const double tail = 1e-3 / std::pow(2.5, i);
-    all.insert(all.end(), {tail, 1 - tail});
-  }
-  std::ranges::sort(all);
-  return all;
-}
-
 /// A small probability may not be off by as much as a large one.
 double relative_slack(double below, double least, double most) {
   return std::min(most, least + std::min(below, 1 - below) / 8);
-}
-
-void add_edge(Cells& cells, double value, double below, double least, double most) {
-  if (!cells.edges.empty() && value <= cells.edges.back().value) return;
-  cells.edges.push_back({value, below, std::max(least, 0.0), std::min(most, 1.0)});
 }
 
 Cells cut(const Continuous& law, DType dtype, double least_slack, double most_slack) {
@@ -62,6 +43,25 @@ Cells cut(const Continuous& law, DType dtype, double least_slack, double most_sl
 }
 
 }  // namespace
+
+std::vector<double> levels() {
+  constexpr int kInnerCells = 128;
+  constexpr int kTailCells = 9;
+  std::vector<double> all(kInnerCells);
+  // Off the binary fractions, where output with too few bits would fit perfectly.
+  for (int i = 0; i < kInnerCells; ++i) all[i] = (i + 0.3 + 0.003 * i) / kInnerCells;
+  for (int i = 0; i < kTailCells; ++i) {
+    const double tail = 1e-3 / std::pow(2.5, i);
+    all.insert(all.end(), {tail, 1 - tail});
+  }
+  std::ranges::sort(all);
+  return all;
+}
+
+void add_edge(Cells& cells, double value, double below, double least, double most) {
+  if (!cells.edges.empty() && value <= cells.edges.back().value) return;
+  cells.edges.push_back({value, below, std::max(least, 0.0), std::min(most, 1.0)});
+}
 
 Continuous normal_between(double mean, double deviation, double low, double high) {
   const double from = std::max(low, std::min(mean, high) - 9 * deviation);

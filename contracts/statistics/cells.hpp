@@ -29,6 +29,11 @@ Continuous normal_between(double mean, double deviation, double low, double high
 std::pair<double, double> likely_normals(double mean, double deviation, double low, double high,
                                          double chance);
 
+/// The shares that the edges of cells should have below them.
+std::vector<double> levels();
+/// Unless it is no higher than the last.
+void add_edge(Cells& cells, double value, double below, double least, double most);
+
 Cells continuous_cells(const Continuous& law, DType dtype);
 /// For a uniform on [0, 1). The share beyond an edge may be off by `least_slack` and an eighth of
 /// itself, but by no more than `most_slack`.

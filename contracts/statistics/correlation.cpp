@@ -125,6 +125,8 @@ std::optional<LagCorrelation> suspect_lag(const Crossing& crossing) {
   std::vector<int64_t> bins = peaks_of(sums, threshold - 1);
   // Bin 0 hides the multiples of the length within one call, and is the likeliest lag between two.
   bins.push_back(0);
+  // Where all elements share their noise, no lag stands out from the others.
+  if (crossing.within_one_call() && length <= 1 << 16) bins.push_back(1);
   const int64_t least_lag = crossing.within_one_call() ? 1 : 1 - crossing.x.size();
   std::optional<LagCorrelation> best;
   for (const int64_t bin : bins) {

@@ -109,6 +109,12 @@ bool RepeatCounts::is_suspect() const {
   return own > 0 && (by_chance == 0 || static_cast<double>(own - by_chance) > 3.5 * noise);
 }
 
+std::vector<Repeat> repeats_in(const Words& words, const Stretch& stretch) {
+  std::vector<Repeat> repeats;
+  for_each_repeat(words, stretch, [&](Repeat repeat) { repeats.push_back(repeat); });
+  return repeats;
+}
+
 RepeatCounts count_repeats(const Words& one, const Words& other, const Stretch& stretch) {
   RepeatCounts counts;
   for (const int side : {0, 1}) {

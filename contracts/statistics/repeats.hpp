@@ -46,6 +46,8 @@ struct RepeatCounts {
   bool is_suspect() const;
 };
 
+/// The stretches that have come before.
+std::vector<Repeat> repeats_in(const Words& words, const Stretch& stretch);
 RepeatCounts count_repeats(const Words& one, const Words& other, const Stretch& stretch);
 
 /// -log2 of the chance that the two agree at a position.

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "contracts/subjects/launch_shim.hpp"
 #include "contracts/support/process.hpp"
 #include "rngcheck/cuda.hpp"
 #include "subject_header.hpp"
@@ -145,6 +146,7 @@ void build_library(LoadSpec& spec, const TemporaryFolder& folder) {
     fs::create_symlink(file, linked_file);
     fs::create_directory_symlink(file.parent_path(), linked_folder);
     command.push_back(cat("-I", linked_folder.string()));
+    std::ranges::copy(launch_shim_arguments(folder.path()), std::back_inserter(command));
   }
   spec.library = (folder.path() / "kernel.so").string();
   command.insert(command.end(), {cat("-I", headers.string()), (is_cuda ? stub : file).string(),

@@ -48,22 +48,29 @@ Shapes read_shapes(const KernelDeclaration& declared) {
   return shapes;
 }
 
-std::vector<Observed> read_observed(const std::vector<rngcheck_operand>& outputs, size_t rank) {
+void read_outputs(const KernelDeclaration& declared, SubjectInfo& info) {
   const bool is_chosen =
-      std::ranges::any_of(outputs, [](const auto& output) { return output.observe != 0; });
-  std::vector<Observed> all;
-  for (size_t index = 0; index < outputs.size(); ++index) {
-    if (is_chosen && outputs[index].observe == 0) continue;
-    Observed& observed = all.emplace_back(Observed{static_cast<int>(index)});
-    int own_axis = 0;
-    for (size_t axis = 0; axis < rank; ++axis) {
-      if ((axes_of(outputs[index], rank) & RNGCHECK_AXIS(axis)) == 0) continue;
-      if ((outputs[index].shared_axes & RNGCHECK_AXIS(axis)) != 0)
-        observed.shared_axes.push_back(own_axis);
-      ++own_axis;
+      std::ranges::any_of(declared.outputs, [](const auto& output) { return output.observe != 0; });
+  info.observed.clear();
+  for (int index = 0; index < std::ssize(declared.outputs); ++index) {
+    const rngcheck_operand& output = declared.outputs[index];
+    const std::vector<int> spanned = declared.axes_spanned(output);
+    const auto own_axes = [&](uint32_t of_call) {
+      std::vector<int> own;
+      for (int axis = 0; axis < std::ssize(spanned); ++axis) {
+        if ((of_call & RNGCHECK_AXIS(spanned[axis])) != 0) own.push_back(axis);
+      }
+      return own;
+    };
+    if (!is_chosen || output.observe != 0)
+      info.observed.push_back({index, own_axes(output.shared_axes), own_axes(output.related_axes)});
+    if (output.equal_axes != 0) info.equal_axes[index] = own_axes(output.equal_axes);
+    if (const uint32_t meant = output.non_finite; meant != 0) {
+      info.non_finite[index] = {(meant & RNGCHECK_MAY_BE_INF) != 0,
+                                (meant & RNGCHECK_MAY_BE_MINUS_INF) != 0,
+                                (meant & RNGCHECK_MAY_BE_NAN) != 0};
     }
   }
-  return all;
 }
 
 void validate_operands(const KernelDeclaration& declared, size_t rank) {
@@ -75,6 +82,8 @@ void validate_operands(const KernelDeclaration& declared, size_t rank) {
       if (((operand.axes | operand.shared_axes) >> rank) != 0) {
         refuse("'", operand.name, "' names an axis past the subject's ", rank);
       }
+      if (((operand.related_axes | operand.equal_axes) & ~axes_of(operand, rank)) != 0)
+        refuse("'", operand.name, "' has `related_axes` or `equal_axes` that it does not span");
     }
   }
   const auto like_first_input = [&](const rngcheck_operand& output) {
@@ -87,6 +96,8 @@ void validate_operands(const KernelDeclaration& declared, size_t rank) {
        dtype_of(declared.inputs.front().dtype) != dtype_of(first.dtype))) {
     refuse("RNGCHECK_IN_PLACE needs an input 0 with the axes and dtype of output 0");
   }
+  if (declared.promises(RNGCHECK_PER_ROW) && (axes_of(first, rank) & RNGCHECK_AXIS(0)) == 0)
+    refuse("RNGCHECK_PER_ROW needs an output 0 that spans axis 0");
   if (declared.c.backward == nullptr) return;
   const int32_t mask = declared.c.mask_output;
   if (mask < 0 || mask >= std::ssize(declared.outputs) ||
@@ -111,6 +122,11 @@ void validate_functions(const rngcheck_subject& c) {
       (c.reserve == nullptr || c.device != RNGCHECK_CUDA)) {
     refuse("RNGCHECK_DEVICE_POSITION is for a CUDA subject with `reserve`");
   }
+  if ((c.promises & RNGCHECK_PER_ROW) != 0 &&
+      (c.reserve == nullptr || (c.promises & RNGCHECK_DEVICE_POSITION) != 0))
+    refuse("RNGCHECK_PER_ROW needs `reserve`, and takes the place of RNGCHECK_DEVICE_POSITION");
+  if ((c.promises & RNGCHECK_SHARED_STATE) != 0 && c.state == nullptr)
+    refuse("RNGCHECK_SHARED_STATE is for a subject with a `state`");
   if (c.device != 0 && c.device != RNGCHECK_CPU && c.device != RNGCHECK_CUDA)
     refuse("its device ", c.device, " is unknown");
   const double bound = c.twin_absolute + c.twin_ulps;
@@ -123,6 +139,8 @@ void validate_functions(const rngcheck_subject& c) {
 
 DType dtype_of(rngcheck_dtype dtype) {
   constexpr std::array kPrefixes = {"i", "u", "f", "", "bf", "", "u"};
+  if (dtype.lanes == 1 && dtype.bits == 8 && (dtype.code == 10 || dtype.code == 12))
+    return dtype.code == 10 ? DType::f8e4m3 : DType::f8e5m2;
   if (dtype.lanes != 1 || dtype.code >= kPrefixes.size()) {
     refuse("a dtype is missing or unknown; use one such as RNGCHECK_F32");
   }
@@ -147,12 +165,29 @@ SubjectInfo KernelDeclaration::info() const {
                    promises(RNGCHECK_ANY_LAUNCH), promises(RNGCHECK_IN_PLACE), c.split_multiple};
   read.accepts = read.promises;
   if (on_gpu() && promises(RNGCHECK_SAME_ON_EVERY_GPU)) {
-    read.unchecked_promises.emplace_back(
-        "that it is the same on every GPU, which takes a golden store from another");
+    read.same_on_every_gpu = can_launch_as;
+    if (!can_launch_as)
+      read.unchecked_promises.emplace_back(
+          "that it is the same on every GPU, which takes its .cu file");
   }
-  read.observed = read_observed(outputs, read.shapes.axes.size());
+  read.offset_bits = c.offset_bits != 0 ? c.offset_bits : 64;
+  read.shares_state = promises(RNGCHECK_SHARED_STATE);
+  read.per_row = promises(RNGCHECK_PER_ROW);
+  if (read.per_row && on_gpu())
+    read.why_no_stream = "the audit waits for the positions of its rows";
+  read_outputs(*this, read);
   if (c.backward != nullptr) read.mask_output = c.mask_output;
   return read;
+}
+
+std::vector<int> KernelDeclaration::axes_spanned(const rngcheck_operand& operand) const {
+  const size_t rank = std::max<size_t>(axes.size(), 1);
+  std::vector<int> spanned;
+  for (size_t axis = 0; axis < rank; ++axis) {
+    if ((axes_of(operand, rank) & RNGCHECK_AXIS(axis)) != 0)
+      spanned.push_back(static_cast<int>(axis));
+  }
+  return spanned;
 }
 
 Signature KernelDeclaration::signature(const Shape& shape) const {
@@ -160,10 +195,7 @@ Signature KernelDeclaration::signature(const Shape& shape) const {
     std::vector<Operand> result;
     for (const rngcheck_operand& operand : operands) {
       Operand& own = result.emplace_back(Operand{operand.name, dtype_of(operand.dtype)});
-      for (size_t axis = 0; axis < shape.size(); ++axis) {
-        if ((axes_of(operand, shape.size()) & RNGCHECK_AXIS(axis)) != 0)
-          own.shape.push_back(shape[axis]);
-      }
+      for (const int axis : axes_spanned(operand)) own.shape.push_back(shape[axis]);
     }
     return result;
   };

@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "contracts/subjects/kernel_callback.hpp"
 
@@ -58,6 +59,20 @@ class PositionState final : public KernelState {
   bool readable_on_device_;
   rngcheck_position position_{};
   std::optional<cuda::Handle> on_device_;
+};
+
+class RowsState final : public KernelState {
+ public:
+  explicit RowsState(std::span<const Row> rows) {
+    for (const Row& row : rows) positions_.push_back({row.seed, row.offset, 0});
+  }
+
+  std::vector<rngcheck_position> row_positions(const rngcheck_call& /*call*/) const override {
+    return positions_;
+  }
+
+ private:
+  std::vector<rngcheck_position> positions_;
 };
 
 class OpaqueState final : public KernelState {
@@ -127,6 +142,17 @@ class OpaqueState final : public KernelState {
 std::unique_ptr<KernelState> make_position_state(std::function<uint64_t(const Trial&)> advance,
                                                  bool readable_on_device) {
   return std::make_unique<PositionState>(std::move(advance), readable_on_device);
+}
+
+std::vector<rngcheck_position> KernelState::row_positions(const rngcheck_call& call) const {
+  static const uint64_t step = RowSeeds(64).step;
+  std::vector<rngcheck_position> positions(call.shape[0], call.position);
+  for (size_t row = 0; row < positions.size(); ++row) positions[row].seed += row * step;
+  return positions;
+}
+
+std::unique_ptr<KernelState> make_rows_state(std::span<const Row> rows) {
+  return std::make_unique<RowsState>(rows);
 }
 
 std::unique_ptr<KernelState> make_opaque_state(const rngcheck_state_type& type) {

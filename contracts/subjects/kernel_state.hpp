@@ -4,6 +4,8 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "contracts/model/subject.hpp"
 #include "rngcheck/cuda.hpp"
@@ -16,6 +18,8 @@ class KernelState : public State {
  public:
   /// Sets the members of `call` that carry the state.
   virtual void lend(rngcheck_call& /*call*/) const {}
+  /// For RNGCHECK_PER_ROW, after `lend`.
+  virtual std::vector<rngcheck_position> row_positions(const rngcheck_call& call) const;
   /// After a call that succeeded.
   virtual void called(const Trial& /*trial*/) {}
 };
@@ -25,6 +29,8 @@ class KernelState : public State {
 std::unique_ptr<KernelState> make_position_state(std::function<uint64_t(const Trial&)> advance,
                                                  bool readable_on_device);
 
+/// One that gives each row the position that was chosen for it.
+std::unique_ptr<KernelState> make_rows_state(std::span<const Row> rows);
 std::unique_ptr<KernelState> make_opaque_state(const rngcheck_state_type& type);
 
 }  // namespace rngcheck::contracts

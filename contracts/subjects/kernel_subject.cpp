@@ -14,8 +14,11 @@
 #include <utility>
 #include <vector>
 
-#include "contracts/laws/categorical.hpp"
+#include "contracts/calling/rig.hpp"
 #include "contracts/laws/registry.hpp"
+#include "contracts/laws/rounding.hpp"
+#include "contracts/model/slices.hpp"
+#include "contracts/subjects/declarations.hpp"
 #include "contracts/subjects/kernel_callback.hpp"
 #include "contracts/subjects/kernel_state.hpp"
 #include "contracts/subjects/like.hpp"
@@ -72,6 +75,9 @@ class KernelSubject final : public Subject {
 
   void make_inputs(const Trial& trial, std::span<Array> inputs) const override {
     Subject::make_inputs(trial, inputs);
+    const auto rounded = std::ranges::find(laws_, DeclaredLaw::Source::input, &DeclaredLaw::source);
+    if (rounded != laws_.end())
+      fill_for_rounding(inputs.front(), dtype_of(declared_.outputs[rounded - laws_.begin()].dtype));
     if (declared_.c.make_inputs != nullptr)
       with_host_inputs("its `make_inputs`", trial, inputs, declared_.c.make_inputs);
   }
@@ -107,7 +113,36 @@ class KernelSubject final : public Subject {
 
   Expected expectation(const Trial& trial) const override {
     if (trial.output >= std::ssize(laws_)) return nullptr;
-    return laws_[trial.output].is_categorical ? categorical(trial) : laws_[trial.output].law;
+    const DeclaredLaw& declared = laws_[trial.output];
+    if (declared.needs_weights()) return weighted(trial);
+    if (declared.source != DeclaredLaw::Source::input) return declared.law;
+    return law_of_input(info.observation_of(trial.output), signature(trial).outputs[trial.output],
+                        inputs_of(trial).front());
+  }
+
+  std::vector<Array> run_rows(const Target& target, const Trial& trial,
+                              std::span<const Row> rows) const override {
+    Trial own = trial;
+    own.shape.front() = std::ssize(rows);
+    Rig rig(target, own);
+    std::vector<int64_t> indices(rows.size());
+    std::ranges::transform(rows, indices.begin(), &Row::index);
+    const std::vector<Array> inputs = inputs_of(trial);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const bool has_rows = declared_.axes_spanned(declared_.inputs[i]).front() == 0;
+      rig.replace_input(i, has_rows ? take_rows(inputs[i], indices) : inputs[i]);
+    }
+    rig.run(*make_rows_state(rows));
+    return rig.outputs();
+  }
+
+  std::string related_declaration(int output, int axis) const override {
+    const rngcheck_operand& operand = declared_.outputs.at(output);
+    const std::vector<int> spanned = declared_.axes_spanned(operand);
+    std::vector<std::string> axes = {cat("RNGCHECK_AXIS(", spanned.at(axis), ')')};
+    for (const int other : info.observation_of(output).related_axes)
+      axes.push_back(cat("RNGCHECK_AXIS(", spanned.at(other), ')'));
+    return cat(".related_axes = ", join(axes, " | "), " on '", operand.name, "'");
   }
 
   std::optional<Tolerance> tolerance(const Setting& /*setting*/) const override {
@@ -145,13 +180,25 @@ class KernelSubject final : public Subject {
     call.grad_output = grad_output;
     call.grad_input = grad_input;
     static_cast<KernelState&>(state).lend(call);
+    std::optional<GuardedBuffer> row_positions;
+    if (info.per_row) {
+      const auto positions = static_cast<KernelState&>(state).row_positions(call);
+      Array words({"row_positions", DType::u64, {3 * std::ssize(positions)}});
+      std::ranges::copy(std::as_bytes(std::span(positions)), words.bytes.begin());
+      row_positions.emplace(words.operand, Placement{}, invocation.backend, invocation.stream)
+          .write(words);
+      call.row_positions = static_cast<const rngcheck_position*>(row_positions->tensor().data);
+    }
+    int status = 0;
     try {
-      return kernel(&call);
+      status = kernel(&call);
     } catch (const std::exception& thrown) {
       throw SubjectFault(cat("it threw an exception: ", thrown.what()));
     } catch (...) {
       throw SubjectFault("it threw an exception");
     }
+    if (row_positions && invocation.backend == Backend::cuda) cuda::synchronize_device(0);
+    return status;
   }
 
   void with_host_inputs(std::string_view what, const Trial& trial, std::span<Array> inputs,
@@ -164,12 +211,21 @@ class KernelSubject final : public Subject {
     guarded(what, &trial, [&] { work(&call); });
   }
 
-  Expected categorical(const Trial& trial) const {
+  std::vector<Array> inputs_of(const Trial& trial) const {
     const Signature operands = signature(trial);
     std::vector<Array> inputs(operands.inputs.begin(), operands.inputs.end());
     make_inputs(trial, inputs);
+    return inputs;
+  }
+
+  Expected weighted(const Trial& trial) const {
+    const DeclaredLaw& declared = laws_[trial.output];
+    const Shape shape = signature(trial).outputs[trial.output].shape;
+    std::vector<Array> inputs = inputs_of(trial);
     const int64_t classes = trial.shape.back();
-    std::vector<double> rows(element_count(operands.outputs[trial.output].shape) * classes);
+    const int64_t picks = declared.is_by_row() ? shape.back() : 1;
+    if (picks > classes || picks == 0) throw Declined("it has too few classes for that many picks");
+    std::vector<double> rows(element_count(shape) / picks * classes);
     with_host_inputs("its `probabilities`", trial, inputs, [&](const rngcheck_call* call) {
       declared_.c.probabilities(call, rows.data());
     });
@@ -182,7 +238,8 @@ class KernelSubject final : public Subject {
     }
     std::vector<int64_t> row_of(rows.size() / classes);
     std::iota(row_of.begin(), row_of.end(), 0);
-    return make_categorical(classes, rows, std::move(row_of));
+    return law_of_weights(declared, info.observation_of(trial.output), shape, classes, rows,
+                          std::move(row_of));
   }
 
   KernelDeclaration declared_;
@@ -199,11 +256,29 @@ std::vector<DeclaredLaw> read_laws(const KernelDeclaration& declared, const Subj
     const bool is_given = !spec.expect.empty() && std::ssize(laws) == info.observed.front().output;
     const char* const own = output.expect != nullptr ? output.expect : "";
     laws.push_back(declare_law(is_given ? spec.expect : own, dtype_of(output.dtype)));
-    if (laws.back().is_categorical &&
-        (declared.c.probabilities == nullptr || output.shared_axes != 0))
-      refuse("a categorical output needs `probabilities`, and cannot share axes");
+    if (laws.back().needs_weights() && declared.c.probabilities == nullptr)
+      refuse("a categorical output needs `probabilities`");
+    if (laws.back().source != DeclaredLaw::Source::input) continue;
+    if (declared.inputs.empty() || !is_float(dtype_of(declared.inputs.front().dtype)) ||
+        declared.axes_spanned(declared.inputs.front()) != declared.axes_spanned(output))
+      refuse("'rounding' needs an input 0 of floats with the axes of '", output.name,
+             "'; see rngcheck/subject.h");
   }
   return laws;
+}
+
+/// A sample can be no longer than what it is drawn from.
+void bound_picks(const KernelDeclaration& declared, const std::vector<DeclaredLaw>& laws,
+                 Shapes& shapes) {
+  for (size_t output = 0; output < laws.size(); ++output) {
+    if (!laws[output].law) continue;
+    const int64_t most = laws[output].law->most_picks();
+    Axis& axis = shapes.axes[declared.axes_spanned(declared.outputs[output]).back()];
+    if (axis.fit(1) > most)
+      refuse("its last axis is longer than the ", most, " indices of its law");
+    axis.most = std::min(axis.most, most);
+    std::erase_if(axis.choices, [&](int64_t choice) { return choice > most; });
+  }
 }
 
 }  // namespace
@@ -214,6 +289,15 @@ std::shared_ptr<const Subject> make_kernel_subject(KernelDeclaration declared,
   try {
     SubjectInfo info = declared.info();
     std::vector<DeclaredLaw> laws = read_laws(declared, info, spec);
+    std::vector<int> ranks;
+    ranks.reserve(laws.size());
+    for (const rngcheck_operand& output : declared.outputs)
+      ranks.push_back(static_cast<int>(declared.axes_spanned(output).size()));
+    settle_declarations(info, laws, ranks);
+    bound_picks(declared, laws, info.shapes);
+    if (spec.launch_as && declared.on_gpu() && !declared.can_launch_as)
+      refuse(spec.spelling.of("gpu"),
+             " needs its .cu file, which it builds to be told of another GPU");
     std::optional<Model> model =
         settle_setting(info, spec, dtype_of(declared.outputs.front().dtype), laws.front().law);
     return std::make_shared<KernelSubject>(std::move(info), std::move(declared), std::move(laws),

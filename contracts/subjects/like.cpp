@@ -66,6 +66,16 @@ std::optional<Model> settle_setting(SubjectInfo& info, const LoadSpec& spec, DTy
   std::optional<Model> model;
   if (!spec.like.empty()) model = hold_to_model(info, spec, dtype, expected);
   std::optional<GpuGeometry>& geometry = info.settings.front().geometry;
+  if (spec.launch_as) {
+    if (info.backends.front() != Backend::cuda) {
+      refuse(spec.spelling.of("gpu"), " is for the profile of ", spec.spelling.of("like"),
+             ", or for a subject that runs on a GPU");
+    }
+    if (info.bound_to_gpu) geometry = spec.launch_as;
+    info.remark =
+        cat("launched as on a GPU with ", spec.launch_as->sm_count, " SMs of ",
+            spec.launch_as->threads_per_sm, " threads; the arithmetic is still this one's");
+  }
   if (info.bound_to_gpu && !geometry && cuda::device_count() > 0)
     geometry = cuda::geometry(info.gpu);
   return model;

@@ -17,7 +17,9 @@
 #include "contracts/subjects/gpu_code.hpp"
 #include "contracts/subjects/kernel_callback.hpp"
 #include "contracts/subjects/kernel_subject.hpp"
+#include "contracts/subjects/launch_shim.hpp"
 #include "impl/base/names.hpp"
+#include "rngcheck/cuda.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -62,6 +64,7 @@ KernelDeclaration adapt_short_form(void* library, const LoadSpec& spec) {
     declared.remark = cat("it links CUDA but got host pointers; ",
                           spec.spelling.of("device", "cuda"), " gives device ones");
   }
+  declared.can_launch_as = has_launch_shim(library);
   declared.c.user = functions.get();
   declared.c.reserve = [](const rngcheck_call* call) {
     return static_cast<const ShortForm*>(call->user)->reserve(call->n);
@@ -131,6 +134,7 @@ Subjects read_subjects(void* library, const LoadSpec& spec) {
     Subjects subjects;
     for (KernelDeclaration& declared : read_long_form(describe_module)) {
       settle_device(declared, spec);
+      declared.can_launch_as = has_launch_shim(library);
       subjects.push_back(make_kernel_subject(std::move(declared), spec));
     }
     return subjects;
@@ -152,6 +156,7 @@ Device::Kind parse_device(std::string_view name) {
 
 Subjects load_subjects(const LoadSpec& spec) {
   if (spec.is_builtin()) return builtin_subjects();
+  tell_shims_of(spec.launch_as);
   // Never closed: CUDA's and OpenMP's runtimes do not survive being unloaded.
   void* const library = dlopen(spec.library.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
@@ -165,6 +170,7 @@ Subjects load_subjects(const LoadSpec& spec) {
     return subject->info.backends.front() == Backend::cuda;
   };
   if (std::ranges::any_of(subjects, is_on_gpu)) require_code_for_this_gpu(spec.library, spec.file);
+  if (spec.launch_as && cuda::device_count() > 0) require_told(library, *spec.launch_as);
   return subjects;
 }
 

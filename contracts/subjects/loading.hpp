@@ -25,6 +25,8 @@ struct LoadSpec {
   /// Where the user says that its tensors are.
   std::optional<Device::Kind> device;
   Spelling spelling;
+  /// The GPU that its code is told it runs on.
+  std::optional<GpuGeometry> launch_as;
 
   bool is_builtin() const { return file.empty(); }
 };

@@ -23,16 +23,21 @@ struct Format {
   bool is_signed;
   /// Stored bits of the significand; 0 for an integer.
   int fraction_bits = 0;
+  /// If not, the top exponent holds numbers too, and only its last code is NaN.
+  bool has_infinity = true;
 
   int bias() const { return (1 << (8 * bytes - fraction_bits - 2)) - 1; }
   uint64_t sign_bit() const { return uint64_t{1} << (8 * bytes - 1); }
-  uint64_t infinity() const { return static_cast<uint64_t>(2 * bias() + 1) << fraction_bits; }
+  /// The first code that is no finite number.
+  uint64_t overflow() const {
+    return has_infinity ? static_cast<uint64_t>(2 * bias() + 1) << fraction_bits : sign_bit() - 1;
+  }
   /// The exponent that sets the spacing at `magnitude`, which stops shrinking at the subnormals.
   int exponent_at(double magnitude) const { return std::max(std::ilogb(magnitude), 1 - bias()); }
 };
 
 // In the order of DType.
-constexpr std::array<Format, 12> kFormats = {{{"u8", 1, false},
+constexpr std::array<Format, 14> kFormats = {{{"u8", 1, false},
                                               {"u16", 2, false},
                                               {"u32", 4, false},
                                               {"u64", 8, false},
@@ -43,7 +48,9 @@ constexpr std::array<Format, 12> kFormats = {{{"u8", 1, false},
                                               {"f16", 2, true, 10},
                                               {"bf16", 2, true, 7},
                                               {"f32", 4, true, 23},
-                                              {"f64", 8, true, 52}}};
+                                              {"f64", 8, true, 52},
+                                              {"f8e4m3", 1, true, 3, false},
+                                              {"f8e5m2", 1, true, 2}}};
 
 const Format& format_of(DType dtype) { return kFormats.at(static_cast<size_t>(dtype)); }
 
@@ -65,7 +72,7 @@ uint64_t rounded_magnitude(const Format& format, uint64_t wide) {
   const uint64_t to_even = (uint64_t{1} << (dropped - 1)) - 1 + (significand >> dropped) % 2;
   // A significand that rounds up to the next power of two carries into the exponent field.
   const uint64_t base = static_cast<uint64_t>(std::max(field - 1, 0)) << format.fraction_bits;
-  return std::min(base + ((significand + to_even) >> dropped), format.infinity());
+  return std::min(base + ((significand + to_even) >> dropped), format.overflow());
 }
 
 double half_value(uint64_t bits) {
@@ -77,6 +84,17 @@ double half_value(uint64_t bits) {
     value = std::bit_cast<float>((magnitude << 13) + ((127 - 15) << 23));
   }
   return (bits & 0x8000) != 0 ? -value : value;
+}
+
+double byte_value(const Format& format, uint64_t bits) {
+  const uint64_t code = bits % format.sign_bit();
+  const int field = static_cast<int>(code >> format.fraction_bits);
+  const uint64_t one = uint64_t{1} << format.fraction_bits;
+  double value = std::ldexp(static_cast<double>(code % one + (field > 0 ? one : 0)),
+                            std::max(field, 1) - format.bias() - format.fraction_bits);
+  if (code >= format.overflow())
+    value = format.has_infinity && code == format.overflow() ? INFINITY : NAN;
+  return (bits & format.sign_bit()) != 0 ? -value : value;
 }
 
 }  // namespace
@@ -109,6 +127,9 @@ double value_of(DType dtype, uint64_t bits) {
       return std::bit_cast<float>(static_cast<uint32_t>(bits));
     case DType::f64:
       return std::bit_cast<double>(bits);
+    case DType::f8e4m3:
+    case DType::f8e5m2:
+      return byte_value(format_of(dtype), bits);
     default:
       const Format& format = format_of(dtype);
       return format.is_signed ? static_cast<double>(sign_extended(format, bits))

@@ -214,7 +214,7 @@ TEST(Audit, BadDeclarationsAreRefused) {
       DAMAGE;
     })");
   const std::map<std::string, std::string> damages = {
-      {"m->major++", "built against version 2.0"},
+      {"m->major++", "built against version 2.1"},
       {"m->subject_count=0", "exports no subjects"},
       {"s.fill=0", "subject 'mine': it has no `fill`"},
       {"s.reserve=0", "exactly one of"},
@@ -223,6 +223,11 @@ TEST(Audit, BadDeclarationsAreRefused) {
       {"out.dtype.bits=24", "unknown dtype"},
       {"out.axes=2", "names an axis past"},
       {"out.expect=\"categorical\"", "needs `probabilities`"},
+      {"out.expect=\"rounding\"", "needs an input 0"},
+      {"out.related_axes=out.equal_axes=1", "both related_axes and equal_axes"},
+      {"out.expect=\"uniform\";out.non_finite=1", "drop non_finite or expect"},
+      {"s.offset_bits=65", "offset_bits must be"},
+      {"s.promises=RNGCHECK_SHARED_STATE", "`state`"},
       {"axis.multiple=8;axis.most=7", "axis 0 allows no extent"}};
   for (const auto& [damage, words] : damages)
     expect_refused({"audit", kernel, "--", "-DDAMAGE=" + damage}, words);

@@ -47,6 +47,16 @@ TEST(ExampleGpu, TopKPassesAndItsFaultsFail) {
   expect_fault("top_k.cu", "NO_TEMPERATURE", "distribution");
 }
 
+TEST(ExampleGpu, StochasticRoundPassesAndItsFaultsFail) {
+  RNGCHECK_NEEDS_GPU();
+  Verdicts sound = audit("stochastic_round.cu", {"--quick"});
+  EXPECT_EQ(sound.exit_code, 0) << sound.failures;
+  EXPECT_THAT(sound.contracts["pass"], IsSupersetOf({"distribution", "independent", "invariance"}));
+  expect_fault("stochastic_round.cu", "NARROW_NOISE", "distribution", {"--quick"});
+  expect_fault("stochastic_round.cu", "SHARED_NOISE", "independent", {"--quick"});
+  expect_fault("stochastic_round.cu", "BY_THREAD", "invariance", {"--quick"});
+}
+
 TEST(ExampleGpu, TheLongFormKernelsKeepTheirPinnedBits) {
   RNGCHECK_NEEDS_GPU();
   if (cuda::geometry(0) != named_geometry("h100")) GTEST_SKIP() << "they are pinned on an H100";

@@ -4,11 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/math/distributions/binomial.hpp>
 #include <cmath>
 #include <cstdint>
-#include <cstring>
-#include <functional>
 #include <map>
 #include <numeric>
 #include <random>
@@ -24,31 +21,10 @@
 #include "contracts/statistics/succession.hpp"
 #include "contracts/statistics/tally.hpp"
 #include "contracts/statistics/variety.hpp"
+#include "property_tests/contracts/calibration.hpp"
 
 namespace rngcheck::contracts {
 namespace {
-
-using Random = std::mt19937_64;
-
-double unit(Random& random) { return static_cast<double>(random() >> 11) * 0x1p-53; }
-
-Array filled(int64_t n, const std::function<double(int64_t)>& value_at, DType dtype = DType::f64) {
-  Array array({"out", dtype, {n}});
-  for (int64_t i = 0; i < n; ++i) {
-    const double value = value_at(i);
-    if (dtype == DType::f64) {
-      std::memcpy(&array.bytes[8 * i], &value, 8);
-    } else {
-      array.set_value(i, value);
-    }
-  }
-  return array;
-}
-
-/// The most rejections in `runs` that a true rate of `level` gives with any real chance.
-double most_rejections(int runs, double level) {
-  return quantile(complement(boost::math::binomial(runs, level), 1e-6));
-}
 
 struct Marginal {
   const char* name;
@@ -203,7 +179,7 @@ struct Fitted {
 
 double normal(Random& random) { return std::normal_distribution<>()(random); }
 
-constexpr std::array<Fitted, 7> kFitted = {{
+constexpr std::array<Fitted, 16> kFitted = {{
     {"uniform", "uniform", DType::f64, unit},
     {"coarse_uniform", "uniform", DType::bf16,
      [](Random& random) { return std::floor(128 * unit(random)) / 128; }},
@@ -216,6 +192,23 @@ constexpr std::array<Fitted, 7> kFitted = {{
      [](Random& random) { return unit(random) < 0.001 ? 1.0 : 0.0; }},
     {"die", "randint:1:7", DType::i32,
      [](Random& random) { return std::floor(1 + 6 * unit(random)); }},
+    {"poisson", "poisson:3.5", DType::f64,
+     [](Random& random) -> double { return std::poisson_distribution<>(3.5)(random); }},
+    {"huge_poisson", "poisson:1e15", DType::f64,
+     [](Random& random) { return std::round(1e15 + std::sqrt(1e15) * normal(random)); }},
+    {"rounded_poisson", "poisson:1e9", DType::f32,
+     [](Random& random) { return std::round(1e9 + std::sqrt(1e9) * normal(random)); }},
+    {"binomial", "binomial:12:0.3", DType::f64,
+     [](Random& random) -> double { return std::binomial_distribution<>(12, 0.3)(random); }},
+    {"geometric", "geometric:0.01", DType::f64,
+     [](Random& random) -> double { return 1 + std::geometric_distribution<>(0.01)(random); }},
+    {"underflowing_gamma", "gamma:0.02", DType::f32,
+     [](Random& random) { return std::gamma_distribution<>(0.02)(random); }},
+    {"beta", "beta:0.1:1", DType::f64, [](Random& random) { return std::pow(unit(random), 10); }},
+    {"lognormal", "lognormal:1:2", DType::bf16,
+     [](Random& random) { return std::exp(1 + 2 * normal(random)); }},
+    {"gumbel", "gumbel", DType::f64,
+     [](Random& random) { return std::extreme_value_distribution<>()(random); }},
 }};
 
 class FitOf : public ::testing::TestWithParam<Fitted> {};

@@ -19,6 +19,21 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
+TEST(Fp8, HasTheValuesOfItsSpecification) {
+  EXPECT_EQ(value_of(DType::f8e4m3, 0x7E), 448);
+  EXPECT_EQ(value_of(DType::f8e4m3, 0x81), -0x1p-9);
+  EXPECT_TRUE(std::isnan(value_of(DType::f8e4m3, 0x7F)));
+  EXPECT_EQ(value_of(DType::f8e5m2, 0x7B), 57344);
+  EXPECT_EQ(value_of(DType::f8e5m2, 0x01), 0x1p-16);
+  EXPECT_TRUE(std::isinf(value_of(DType::f8e5m2, 0x7C)));
+  for (const DType dtype : {DType::f8e4m3, DType::f8e5m2}) {
+    for (uint64_t bits = 0; bits < 256; ++bits) {
+      if (std::isnan(value_of(dtype, bits))) continue;
+      EXPECT_EQ(bits_of(dtype, value_of(dtype, bits)), bits);
+    }
+  }
+}
+
 TEST(Laws, EachIsInTheManualAsItIsWritten) {
   const std::string manual = read_file(RNGCHECK_SOURCE_DIR "/docs/audit.md");
   for (const LawForm& form : all_laws())

@@ -16,7 +16,7 @@ std::string expect_help() {
   std::string help = "the law that the output must follow:";
   for (const contracts::LawForm& form : contracts::all_laws())
     help += cat('\n', usage_of(form), ": ", form.description);
-  return help;
+  return help + "\nrounding: input 0, rounded up or down without bias (long form)";
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "impl/base/names.hpp"
 #include "tools/cli/auditing.hpp"
 #include "tools/cli/default_store.hpp"
+#include "tools/cli/setting.hpp"
 
 namespace rngcheck::cli {
 namespace {
@@ -25,6 +26,9 @@ AuditRequest read_golden_request(const Arguments& arguments) {
   }
   if (request.name.empty() && !arguments.passed_on.empty())
     refuse("compiler flags are for a kernel file; give one");
+  if (request.name.empty() && !options.gpu.empty())
+    refuse(
+        "--gpu is for a kernel file; the built-in subjects have cases for several GPUs as it is");
   if (!request.name.empty() && options.store.empty())
     refuse("your own kernel needs a store of its own: give --store DIR");
   if (options.store.empty()) options.store = default_store();
@@ -104,11 +108,12 @@ Verb golden_verb() {
           .options = Options{{"store", "DIR", "the store (default: the project's)"},
                              {"force", nullptr, "let update change and remove cases"},
                              device_option()} +
-                     report_options(),
+                     geometry_options() + report_options(),
           .examples =
               "  rngcheck golden verify\n"
               "  rngcheck golden update 'portable:*'\n"
-              "  rngcheck golden update dropout.cu --store tests/golden\n",
+              "  rngcheck golden update dropout.cu --store tests/golden\n"
+              "  rngcheck golden update dropout.cu --store tests/golden --gpu a100\n",
           .run = run,
           .least_positional = 1,
           .most_positional = SIZE_MAX,

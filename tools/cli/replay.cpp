@@ -33,6 +33,8 @@ int run(const Arguments& given) {
   options.like = replay.spec.like;
   options.compiler_flags = replay.spec.compiler_flags;
   if (replay.spec.device) options.device = contracts::device_text(*replay.spec.device);
+  if (const auto& gpu = replay.spec.launch_as)
+    options.gpu = cat(gpu->sm_count, 'x', gpu->threads_per_sm);
   options.store = replay.store;
   options.effort = replay.effort;
   options.subjects = {replay.job.subject};

@@ -6,7 +6,8 @@
 namespace rngcheck::cli {
 
 Options geometry_options() {
-  return {{"gpu", "NAME", "the GPU that a profile models, such as a100 or h100"},
+  return {{"gpu", "NAME",
+           "the GPU that a profile models, or that a kernel is launched as on, such as a100"},
           {"sm-count", "N", "or its number of SMs"},
           {"threads-per-sm", "N", "and their threads"}};
 }

@@ -19,11 +19,12 @@ constexpr uint64_t kMostHeaderBytes = 100'000'000;
 
 DType dtype_of(const std::string& name) {
   try {
-    return parse_dtype(name);
-  } catch (const InvalidArgument&) {
-    refuse("its dtype '", shortened(name),
-           "' is not supported; save booleans, integers, BF16, or F16 to F64");
+    // No op makes fp8, so none could be found.
+    if (!name.starts_with("F8_")) return parse_dtype(name);
+  } catch (const InvalidArgument&) {  // NOLINT(bugprone-empty-catch): refused below
   }
+  refuse("its dtype '", shortened(name),
+         "' is not supported; save booleans, integers, BF16, or F16 to F64");
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ extern "C" {
 
 /* The major version changes with the layout; the minor when members are appended. */
 #define RNGCHECK_ABI_MAJOR 1
-#define RNGCHECK_ABI_MINOR 0
+#define RNGCHECK_ABI_MINOR 1
 
 /* What a kernel returns for a shape that it does not support. 0 is success, all else a failure. */
 #define RNGCHECK_UNSUPPORTED 77
@@ -55,6 +55,8 @@ typedef struct {
 #define RNGCHECK_F64  {2, 64, 1}
 #define RNGCHECK_BF16 {4, 16, 1}
 #define RNGCHECK_BOOL {6, 8, 1}
+#define RNGCHECK_F8_E4M3 {10, 8, 1}
+#define RNGCHECK_F8_E5M2 {12, 8, 1}
 /* clang-format on */
 
 /* Row-major, without gaps and aligned to 256 bytes, unless the subject promises to take others. */
@@ -90,6 +92,8 @@ typedef struct {
   const rngcheck_tensor* grad_output;
   const rngcheck_tensor* grad_input;
   const void* user; /* rngcheck_subject.user */
+  /* Since 1.1. One for each index of axis 0, on the subject's device: RNGCHECK_PER_ROW. */
+  const rngcheck_position* row_positions;
 } rngcheck_call;
 
 /* The extents that one axis of a call may have: the choices if there are any, else a range. */
@@ -103,6 +107,8 @@ typedef struct {
 
 #define RNGCHECK_AXIS(index) (1U << (index))
 
+enum { RNGCHECK_MAY_BE_INF = 1, RNGCHECK_MAY_BE_MINUS_INF = 2, RNGCHECK_MAY_BE_NAN = 4 };
+
 typedef struct {
   const char* name;
   rngcheck_dtype dtype;
@@ -112,8 +118,14 @@ typedef struct {
   int32_t observe;
   /* The call's axes along which this output repeats on purpose. */
   uint32_t shared_axes;
-  /* As --expect takes it, or "categorical", which needs rngcheck_subject.probabilities. */
+  /* As --expect takes it. "categorical" and "without-replacement" need `probabilities`. */
   const char* expect;
+  /* Since 1.1. The call's axes along which its elements are related by construction. */
+  uint32_t related_axes;
+  /* Those along which it must be the same. */
+  uint32_t equal_axes;
+  /* What it may hold besides finite values, if it has no law: RNGCHECK_MAY_BE_NAN | ... */
+  uint32_t non_finite;
 } rngcheck_operand;
 
 /* State that is more than a position, such as a pool of engines. `fill` moves it on. */
@@ -136,7 +148,11 @@ enum {
   RNGCHECK_SUBSEQUENCES = 1 << 5,
   RNGCHECK_SAME_ON_EVERY_GPU = 1 << 6,
   RNGCHECK_DEVICE_POSITION = 1 << 7, /* so each replay of a captured graph draws fresh numbers */
-  RNGCHECK_NOT_RANDOM = 1 << 8       /* a function of its inputs alone; needs no `reserve` */
+  RNGCHECK_NOT_RANDOM = 1 << 8,      /* a function of its inputs alone; needs no `reserve` */
+  /* Each index of axis 0 draws from its own of `row_positions`, and its output is the same in any
+   * slot of any batch. `reserve` is for one row. */
+  RNGCHECK_PER_ROW = 1 << 9,
+  RNGCHECK_SHARED_STATE = 1 << 10 /* several threads may call `fill` with one `state` at once */
 };
 
 typedef int (*rngcheck_kernel)(const rngcheck_call* call);
@@ -175,10 +191,13 @@ typedef struct {
    * the statistical contracts, and varied values other than zero for the rest. */
   void (*make_inputs)(const rngcheck_call* call);
   /* For each element of the categorical output, writes one probability for each index of the
-   * call's last axis. The inputs are host tensors. */
+   * call's last axis; without replacement, for each row of the output. The inputs are host tensors.
+   */
   void (*probabilities)(const rngcheck_call* call, double* probabilities);
 
   const void* user;
+  /* Since 1.1. Offsets stay below 2^offset_bits. */
+  int32_t offset_bits;
 } rngcheck_subject;
 
 typedef struct {

@@ -6,7 +6,8 @@
 
 namespace rngcheck {
 
-enum class DType { u8, u16, u32, u64, i8, i16, i32, i64, f16, bf16, f32, f64 };
+/// The two of 8 bits are OCP's, which an audit takes as outputs. No op makes them.
+enum class DType { u8, u16, u32, u64, i8, i16, i32, i64, f16, bf16, f32, f64, f8e4m3, f8e5m2 };
 
 std::string to_text(DType dtype);
 DType parse_dtype(std::string_view name);

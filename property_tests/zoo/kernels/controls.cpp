@@ -1,6 +1,7 @@
 // The sound controls of the faults that run on the CPU.
 #include "awkward_kernels.hpp"
 #include "counter_kernels.hpp"
+#include "related_kernels.hpp"
 #include "sampler_kernel.hpp"
 #include "stateful_kernels.hpp"
 
@@ -42,6 +43,21 @@ constexpr rngcheck_subject kSubjects[] = {
     subject("rare-declared-mask", kRarestMask, by_index<splitmix_at, one_in<10'000'000>>,
             one_per<1>),
     vocabulary_sampler("rare-tokens", sample_vocabulary<>),
+    subject("law-poisson", kPoisson, by_stream<poisson<>>, one_per<1>),
+    subject("law-huge-poisson", kHugePoisson, by_stream<huge_poisson<>>, one_per<1>),
+    subject("law-binomial", kBinomial, by_stream<binomial<>>, one_per<1>),
+    subject("law-geometric", kGeometric, by_stream<geometric>, one_per<1>),
+    subject("law-gamma", kGamma, by_stream<scaled_gamma>, one_per<1>),
+    subject("law-beta", kBeta, by_stream<beta>, one_per<1>),
+    subject("law-lognormal", kLognormal, by_stream<lognormal>, one_per<1>),
+    subject("law-gumbel", kGumbel, by_stream<gumbel>, one_per<1>),
+    in_rows("law-permutation", kPermutations, by_rows<permutation<>>),
+    in_rows("law-sample", kSubsets, by_rows<subset>),
+    racing("law-race", by_rows<race<>>),
+    rounding("law-rounding", round_to_bf16<>),
+    in_short_rows("law-simplex", kSimplex, simplex<>),
+    in_short_rows("law-replicas", kReplicas, replicas<>),
+    per_request("law-requests", by_request<>),
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -29,17 +30,20 @@ using Code = nb::dlpack::dtype_code;
 nb::dlpack::dtype dlpack_type(DType dtype) {
   Code code = to_text(dtype).front() == 'u' ? Code::UInt : Code::Int;
   if (is_float(dtype)) code = dtype == DType::bf16 ? Code::Bfloat : Code::Float;
+  // DLPack 1.1 has these, and nanobind no names for them.
+  if (dtype == DType::f8e4m3) return {10, 8, 1};
+  if (dtype == DType::f8e5m2) return {12, 8, 1};
   return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * size_of(dtype)), 1};
 }
 
 DType dtype_of(nb::dlpack::dtype type, std::string_view name) {
   if (type == nb::dtype<bool>()) return DType::u8;
-  for (int index = 0; index <= static_cast<int>(DType::f64); ++index) {
+  for (int index = 0; index <= static_cast<int>(DType::f8e5m2); ++index) {
     if (dlpack_type(static_cast<DType>(index)) == type) return static_cast<DType>(index);
   }
   refuse_type(name, " has an unsupported dtype (", type.bits, "-bit ",
               type.code == static_cast<uint8_t>(Code::Complex) ? "complex" : "elements",
-              "); convert it to bool, an integer, f16, bf16, f32 or f64");
+              "); convert it to bool, an integer, fp8, f16, bf16, f32 or f64");
 }
 
 Device device_of(const nb::ndarray<nb::ro>& array, std::string_view name) {
@@ -114,6 +118,24 @@ void copy_elements(const Tensor& to, const Tensor& from, void* stream) {
   }
 }
 
+contracts::Array to_array(nb::handle array, const std::string& name) {
+  const Borrowed from(array, name);
+  const Tensor& tensor = from.tensor;
+  contracts::Array copy({name, tensor.dtype, {tensor.extents().begin(), tensor.extents().end()}});
+  wait_for(tensor.device);
+  copy_elements(copy.tensor(), tensor, nullptr);
+  wait_for(tensor.device);
+  return copy;
+}
+
+std::vector<contracts::Array> to_outputs(nb::handle arrays) {
+  std::vector<contracts::Array> outputs;
+  for (const nb::handle array : arrays)
+    outputs.push_back(
+        to_array(array, nb::len(arrays) == 1 ? "out" : cat("out[", outputs.size(), ']')));
+  return outputs;
+}
+
 void wait_for(Device device) {
   if (device.is_cuda()) cuda::synchronize_device(device.index);
 }
@@ -132,6 +154,11 @@ void bind_arrays(nb::module_& module) {
   module.def(
       "copy", [](nb::handle array, bool to_host) { return to_python(copy_of(array, to_host)); },
       nb::arg("array"), nb::arg("to_host"));
+  module.def("retyped", [](nb::handle array, const std::string& dtype) {
+    Owned copy = copy_of(array, true);
+    copy.tensor.dtype = parse_dtype(dtype);
+    return to_python(copy);
+  });
   module.def("bytes_of", [](nb::handle array) {
     const Owned copy = copy_of(array, true);
     return nb::bytes(copy.tensor.data, copy.tensor.size() * size_of(copy.tensor.dtype));

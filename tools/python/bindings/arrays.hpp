@@ -7,8 +7,11 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
+#include "contracts/model/array.hpp"
 #include "rngcheck/tensor.hpp"
 
 namespace rngcheck::python {
@@ -40,6 +43,10 @@ inline nb::object to_python(const Owned& array) { return to_python(array.tensor,
 /// Copies into a dense tensor of the same dtype and size. Only queued on `stream` if either is on
 /// a GPU, where `from` must be dense too.
 void copy_elements(const Tensor& to, const Tensor& from, void* stream);
+
+/// Copies on the host.
+contracts::Array to_array(nb::handle array, const std::string& name);
+std::vector<contracts::Array> to_outputs(nb::handle arrays);
 
 /// Another library may have queued work on any stream.
 void wait_for(Device device);

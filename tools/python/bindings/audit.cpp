@@ -7,8 +7,11 @@
 #include <vector>
 
 #include "contracts/audit.hpp"
+#include "contracts/laws/registry.hpp"
+#include "contracts/model/rows.hpp"
 #include "contracts/planning/taken_sizes.hpp"
 #include "contracts/run/messages.hpp"
+#include "tools/python/bindings/callable_info.hpp"
 #include "tools/python/bindings/callable_subject.hpp"
 #include "tools/python/bindings/fields.hpp"
 #include "tools/python/bindings/spelling.hpp"
@@ -105,6 +108,18 @@ void bind_audit(nb::module_& module) {
   module.def("render", render_report);
   module.def("skipped", [](const std::string& subject, const std::string& reason) {
     return pack({.job = {subject, "all", Backend::cpu}, .reason = reason});
+  });
+  module.def("row_seeds", [](int seed_bits) {
+    const RowSeeds seeds(seed_bits);
+    return nb::make_tuple(seeds.step, seeds.most_rows);
+  });
+  module.def("geometry", [](const std::string& gpu) {
+    const GpuGeometry geometry = parse_setting({}, gpu).geometry.value();
+    return nb::make_tuple(geometry.sm_count, geometry.threads_per_sm);
+  });
+  module.def("most_picks", [](const std::string& expect) {
+    const Expected law = declare_law(expect).law;
+    return law ? law->most_picks() : INT64_MAX;
   });
   module.def("sizes_to_try", sizes_to_try);
   module.def("shape_near", [](nb::handle axes, int64_t n) { return read_shapes(axes).near(n); });

@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -15,69 +14,19 @@
 #include <utility>
 #include <vector>
 
-#include "contracts/laws/categorical.hpp"
-#include "contracts/laws/registry.hpp"
+#include "contracts/subjects/declarations.hpp"
 #include "contracts/subjects/like.hpp"
 #include "tools/python/bindings/arrays.hpp"
+#include "tools/python/bindings/callable_gradients.hpp"
+#include "tools/python/bindings/callable_info.hpp"
+#include "tools/python/bindings/callable_laws.hpp"
+#include "tools/python/bindings/callable_state.hpp"
 #include "tools/python/bindings/fields.hpp"
 
 namespace rngcheck::python {
 namespace {
 
 using namespace contracts;
-
-auto in_python(const auto& work) {
-  const nb::gil_scoped_acquire locked;
-  try {
-    return work();
-  } catch (const nb::python_error& error) {
-    if (!error.matches(nb::module_::import_("rngcheck._native").attr("Unsupported"))) throw;
-    throw Declined(nb::str(error.value()).c_str());
-  }
-}
-
-/// A reference that may be copied and dropped without the GIL.
-using Shared = std::shared_ptr<nb::object>;
-
-Shared share(nb::object object) {
-  return {new nb::object(std::move(object)), [](nb::object* held) {
-            const nb::gil_scoped_acquire locked;
-            delete held;
-          }};
-}
-
-class CallableState final : public State {
- public:
-  explicit CallableState(nb::object state) : state_(share(std::move(state))) {}
-
-  void seed(uint64_t seed, uint64_t /*subsequence*/) override {
-    in_python([&] { state_->attr("seed")(seed); });
-  }
-  uint64_t offset() const override {
-    return in_python([&] { return nb::cast<uint64_t>(state_->attr("offset")()); });
-  }
-  void seek(uint64_t offset) override {
-    in_python([&] { state_->attr("seek")(offset); });
-  }
-  Bytes save() const override {
-    return in_python([&] {
-      const nb::bytes saved(state_->attr("save")());
-      const auto* const first = static_cast<const std::byte*>(saved.data());
-      return Bytes(first, first + saved.size());
-    });
-  }
-  void restore(const Bytes& bytes) override {
-    in_python([&] { state_->attr("restore")(nb::bytes(bytes.data(), bytes.size())); });
-  }
-  bool move_to_device() override {
-    return in_python([&] { return field<bool>(*state_, "is_read_by_graphs"); });
-  }
-
-  static nb::handle of(State& state) { return *static_cast<CallableState&>(state).state_; }
-
- private:
-  Shared state_;
-};
 
 /// Copies what the callable returned to where the contract wants it.
 void deliver(nb::handle arrays, std::span<const Tensor> places, const Invocation& call) {
@@ -123,6 +72,12 @@ class SoiledHeap {
 
 uintptr_t address_of(void* stream) { return reinterpret_cast<uintptr_t>(stream); }
 
+/// The fields of a `rngcheck._inputs.Placement`, or None for the inputs as they were given.
+nb::object placement_to_python(const Placement& placement) {
+  if (placement == Placement{}) return nb::none();
+  return nb::make_tuple(placement.lead, placement.step, placement.pad, placement.transposed);
+}
+
 nb::object link_to_python(const std::optional<Link>& link) {
   constexpr std::array kKinds = {"repeat", "run", "lag"};
   if (!link) return nb::none();
@@ -142,8 +97,7 @@ struct Parts {
   nb::handle driver;
   nb::handle reference = nb::none();
   nb::handle write_code;
-  /// For each output.
-  std::vector<DeclaredLaw> laws;
+  CallableLaws laws;
   std::optional<Tolerance> tolerance;
   std::optional<Model> model;
   std::shared_ptr<const Subject> neighbour;
@@ -188,22 +142,27 @@ class CallableSubject final : public Subject {
       const nb::handle held = CallableState::of(state);
       const SoiledHeap heap(call.dirt);
       if (call.dirt != 0) driver.attr("soil")(call.trial.shape, call.dirt);
-      deliver(call.may_wait ? driver.attr("run")(held, call.trial.shape)
-                            : driver.attr("queue")(held, call.trial.shape, address_of(call.stream)),
+      const nb::object first_input =
+          call.first_input != nullptr ? nb::object(bytes_of(call.first_input->bytes)) : nb::none();
+      deliver(call.may_wait
+                  ? driver.attr("run")(held, call.trial.shape,
+                                       placement_to_python(call.trial.placement), first_input)
+                  : driver.attr("queue")(held, call.trial.shape, address_of(call.stream)),
               call.outputs, call);
     });
   }
 
   void backward(State& state, const Invocation& forward, const Tensor& grad_output,
                 const Tensor& grad_input) const override {
-    // The contract's memory is gone after this call, and autograd may keep what it is given.
-    const Owned upstream(grad_output.dtype, grad_output.extents(), Device::cpu());
-    copy_elements(upstream.tensor, grad_output, nullptr);
+    Array upstream(
+        {"", grad_output.dtype, {grad_output.extents().begin(), grad_output.extents().end()}});
+    copy_elements(upstream.tensor(), grad_output, nullptr);
+    wait_for(grad_output.device);
     Invocation waiting = forward;
     waiting.may_wait = true;
-    in_python([&] {
+    in_python<NotCovered>([&] {
       deliver(parts_.driver.attr("backward")(CallableState::of(state), forward.trial.shape,
-                                             to_python(upstream)),
+                                             bytes_of(upstream.bytes)),
               {&grad_input, 1}, waiting);
     });
   }
@@ -220,20 +179,54 @@ class CallableSubject final : public Subject {
     };
   }
 
+  std::unique_ptr<Autograd> autograd(const Trial& trial) const override {
+    return in_python<NotCovered>(
+        [&] { return make_autograd(parts_.driver.attr("gradients")(trial.shape)); });
+  }
+
+  std::optional<Difference> changed_input(State& state, const Trial& trial) const override {
+    return in_python([&]() -> std::optional<Difference> {
+      const nb::object change =
+          parts_.driver.attr("changed_input")(CallableState::of(state), trial.shape);
+      if (change.is_none()) return std::nullopt;
+      const auto name = nb::cast<std::string>(change[0]);
+      return first_difference(to_array(change[1], name), to_array(change[2], name));
+    });
+  }
+
+  std::vector<Array> run_rows(const Target& /*target*/, const Trial& trial,
+                              std::span<const Row> rows) const override {
+    return in_python([&] {
+      nb::list given;
+      for (const Row& row : rows) given.append(nb::make_tuple(row.index, row.seed, row.offset));
+      return to_outputs(parts_.driver.attr("run_rows")(trial.shape, given));
+    });
+  }
+
+  std::shared_ptr<void> launch_as(GpuGeometry geometry) const override {
+    const nb::gil_scoped_acquire locked;
+    const Shared launch =
+        share(nb::module_::import_("rngcheck._launch")
+                  .attr("Launch")(info.gpu, geometry.sm_count, geometry.threads_per_sm));
+    return {launch.get(), [launch](void*) { in_python([&] { launch->attr("close")(); }); }};
+  }
+
+  std::string related_declaration(int output, int axis) const override {
+    std::vector<int> axes = info.observation_of(output).related_axes;
+    axes.push_back(axis);
+    std::ranges::sort(axes);
+    const std::string list = cat('[', join(axes), ']');
+    return cat("related_axes=",
+               info.observed.size() == 1 ? list : cat('{', output, ": ", list, '}'));
+  }
+
   const Subject* neighbour() const override { return parts_.neighbour.get(); }
 
   Expected expectation(const Trial& trial) const override {
-    if (trial.output >= std::ssize(parts_.laws)) return nullptr;
-    if (!parts_.laws[trial.output].is_categorical) return parts_.laws[trial.output].law;
-    return in_python([&] {
-      const nb::object both = parts_.driver.attr("probabilities")(trial.shape, trial.output);
-      const auto rows =
-          nb::cast<nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>>(both[0]);
-      const auto row_of =
-          nb::cast<nb::ndarray<const int64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>>(both[1]);
-      return make_categorical(static_cast<int64_t>(rows.shape(1)), {rows.data(), rows.size()},
-                              {row_of.data(), row_of.data() + row_of.size()});
-    });
+    if (trial.output >= std::ssize(parts_.laws.declared)) return nullptr;
+    const DeclaredLaw& declared = parts_.laws.declared[trial.output];
+    if (declared.source == DeclaredLaw::Source::nothing) return declared.law;
+    return in_python([&] { return parts_.laws.of(*this, trial); });
   }
 
   std::optional<Tolerance> tolerance(const Setting& /*setting*/) const override {
@@ -269,54 +262,13 @@ class CallableSubject final : public Subject {
   Parts parts_;
 };
 
-SubjectInfo read_info(nb::handle declaration) {
-  const Backend backend = field<bool>(declaration, "on_gpu") ? Backend::cuda : Backend::cpu;
-  SubjectInfo info{
-      .name = field<std::string>(declaration, "name"),
-      .backends = {backend},
-      .sampled = backend,
-      .shapes = read_shapes(declaration.attr("axes")),
-      .declared_shapes = read_shapes(declaration.attr("declared_axes")),
-      .pinned_shapes = read_shapes(declaration.attr("pinned_axes")),
-      .is_random = field<bool>(declaration, "is_random"),
-      .has_offset = field<bool>(declaration, "has_offset"),
-      .state_is_ours = declaration.attr("bank").is_none(),
-      .seeking = field<bool>(declaration, "seeks_fast") ? Seeking::jumps : Seeking::unknown,
-      .bound_to_gpu = backend == Backend::cuda,
-      .gpu = field<int>(declaration, "gpu"),
-      .seed_bits = field<int>(declaration, "seed_bits"),
-      .thread_safe = false,
-      .allocates_outputs = true,
-      .why_no_stream = field<std::string>(declaration, "off_stream"),
-      .twin_name = "reference=",
-      .hides_inputs = field<bool>(declaration, "hides_inputs"),
-      .promises = {.split_multiple = field<int64_t>(declaration, "splits_at")},
-      .observed = {},
-      .mask_output = field<std::optional<int>>(declaration, "mask")};
-  for (const auto& [output, shared_axes] :
-       field<std::map<int, std::vector<int>>>(declaration, "observed"))
-    info.observed.push_back({output, shared_axes});
-  return info;
-}
-
-std::shared_ptr<const Subject> make_neighbour(SubjectInfo info, nb::handle driver) {
+std::shared_ptr<const Subject> make_neighbour(nb::handle declaration) {
+  const nb::object driver = declaration.attr("neighbour");
   if (driver.is_none()) return nullptr;
-  info.shapes = {};
-  info.declared_shapes.reset();
-  info.observed = {Observed{}};
-  return std::make_shared<CallableSubject>(std::move(info), Parts{.driver = driver});
+  return std::make_shared<CallableSubject>(read_state_info(declaration), Parts{.driver = driver});
 }
 
 }  // namespace
-
-Shapes read_shapes(nb::handle axes) {
-  Shapes shapes{.axes = {}};
-  for (const nb::handle axis : axes) {
-    shapes.axes.push_back({field<Shape>(axis, "choices"), field<int64_t>(axis, "multiple"),
-                           field<int64_t>(axis, "least"), field<int64_t>(axis, "most")});
-  }
-  return shapes;
-}
 
 std::shared_ptr<const Subject> make_callable_subject(nb::handle declaration, nb::handle write_code,
                                                      const LoadSpec& spec) {
@@ -324,13 +276,14 @@ std::shared_ptr<const Subject> make_callable_subject(nb::handle declaration, nb:
   Parts parts{.driver = field<nb::object>(declaration, "driver"),
               .reference = field<nb::object>(declaration, "reference"),
               .write_code = write_code,
-              .neighbour = make_neighbour(info, field<nb::object>(declaration, "neighbour"))};
+              .laws = CallableLaws(declaration),
+              .neighbour = make_neighbour(declaration)};
+  settle_declarations(info, parts.laws.declared, field<std::vector<int>>(declaration, "ranks"));
   const auto dtypes = field<std::vector<std::string>>(declaration, "dtypes");
-  for (const std::string& expect : field<std::vector<std::string>>(declaration, "expects"))
-    parts.laws.push_back(declare_law(expect, parse_dtype(dtypes.at(parts.laws.size()))));
   if (const auto bound = field<std::optional<std::pair<double, double>>>(declaration, "tolerance"))
     parts.tolerance = {bound->first, bound->second};
-  parts.model = settle_setting(info, spec, parse_dtype(dtypes.at(0)), parts.laws.at(0).law);
+  parts.model =
+      settle_setting(info, spec, parse_dtype(dtypes.at(0)), parts.laws.declared.at(0).law);
   return std::make_shared<CallableSubject>(std::move(info), std::move(parts));
 }
 

@@ -8,9 +8,6 @@
 
 namespace rngcheck::python {
 
-/// From a sequence of `rngcheck.Axis`.
-contracts::Shapes read_shapes(nanobind::handle axes);
-
 /// `declaration` is a `rngcheck._declaration.Declaration`, and `write_code` takes the fields of a
 /// `rngcheck._snippets.Snippet` from `contract` on. Both must outlive the subject. The
 /// subject takes the GIL whenever it needs it. Python's exceptions pass through the contracts as

@@ -1,13 +1,17 @@
 """The generators that a callable may draw from, behind one small interface."""
 
+import dataclasses
 import importlib
 import random
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from types import ModuleType
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+
+from . import _cupy, _jax
+from ._generator import Generator, Idioms
 
 
 @runtime_checkable
@@ -28,34 +32,6 @@ class Adapter(Protocol):
         """Goes back to what `get_state` returned."""
 
 
-@dataclass(frozen=True)
-class Idioms:
-    """How a user would write each step, with `{}` for its argument."""
-
-    seed: str = "rng.seed({})"
-    seek: str = "rng.set_offset({})"
-    uniform: str = "rng.uniform({})"
-    save: str = "rng.get_state()"
-    restore: str = "rng.set_state({})"
-
-
-@dataclass(frozen=True)
-class Generator:
-    name: str
-    seed: Callable[[int], object]
-    get_state: Callable[[], Any]
-    set_state: Callable[[Any], object]
-    uniform: Callable[[int], Any] | None = None
-    get_offset: Callable[[], int] | None = None
-    set_offset: Callable[[int], object] | None = None
-    seed_bits: int = 64
-    device: str = "cpu"
-    unpickles: bool = True
-    idioms: Idioms = field(default_factory=Idioms)
-    torch_cuda: Any = None
-    """The `torch.Generator`, if graphs can draw from it."""
-
-
 def _from_adapter(adapter: Adapter) -> Generator:
     get_offset, set_offset, uniform = (
         getattr(adapter, name, None) for name in ("get_offset", "set_offset", "uniform")
@@ -71,6 +47,26 @@ def _from_adapter(adapter: Adapter) -> Generator:
         get_offset,
         set_offset,
         getattr(adapter, "seed_bits", 64),
+    )
+
+
+def _from_python(source: Any) -> Generator:
+    own = "random" if source is random else "rng"
+    if isinstance(source, random.SystemRandom):
+        raise TypeError("rng is a SystemRandom, which takes no seed and so cannot be reproduced")
+    return Generator(
+        "Python's random module" if source is random else "the given random.Random",
+        source.seed,
+        source.getstate,
+        source.setstate,
+        lambda n: np.array([source.random() for _ in range(n)], np.float64),
+        idioms=Idioms(
+            f"{own}.seed({{}})",
+            uniform=f"numpy.array([{own}.random() for _ in range({{}})])",
+            save=f"{own}.getstate()",
+            restore=f"{own}.setstate({{}})",
+        ),
+        is_slow=True,
     )
 
 
@@ -200,8 +196,40 @@ _GLOBALS: dict[str, Callable[[], list[Generator]]] = {
     "torch": _torch_defaults,
     "numpy": lambda: [_from_legacy_numpy(np.random)],
     "paddle": _paddle_defaults,
+    "random": lambda: [_from_python(random)],
+    "cupy": _cupy.defaults,
+    "jax": lambda: [_jax.keys()],
 }
 _ALIASES = {"pytorch": "torch", "np": "numpy", "paddlepaddle": "paddle"}
+
+
+def _as_listed(generator: Generator, place: int) -> Generator:
+    """Two of one kind would draw the same numbers from the same seed."""
+    salt = place * 0x9E3779B97F4A7C15 % 2**64
+    idioms = {
+        step: text.replace("rng.", f"rng[{place}].").replace("=rng", f"=rng[{place}]")
+        for step, text in dataclasses.asdict(generator.idioms).items()
+    }
+    if salt:
+        idioms["seed"] = idioms["seed"].replace("{}", f"({{}}) ^ {salt:#x}")
+    return dataclasses.replace(
+        generator, seed=lambda seed: generator.seed(seed ^ salt), idioms=Idioms(**idioms)
+    )
+
+
+def _listed(several: Sequence[object]) -> list[Generator]:
+    if not several:
+        raise ValueError("rng is empty; name the generators that the callable draws from")
+    for place, each in enumerate(several):
+        if any(
+            each is other or (isinstance(each, str) and each == other) for other in several[:place]
+        ):
+            raise ValueError(f"rng has {each!r} twice; keep one")
+    return [
+        _as_listed(generator, place)
+        for place, each in enumerate(several)
+        for generator in generators_for(each)
+    ]
 
 
 def generators_for(rng: object) -> list[Generator]:
@@ -210,10 +238,20 @@ def generators_for(rng: object) -> list[Generator]:
         name = _ALIASES.get(rng.lower(), rng.lower())
         if name not in _GLOBALS:
             raise ValueError(
-                f"unknown rng {rng!r}; give 'torch', 'numpy' or 'paddle', a generator object of "
-                "theirs, or an adapter"
+                f"unknown rng {rng!r}; give 'torch', 'numpy', 'paddle', 'random', 'cupy' or "
+                "'jax', a generator object of theirs, an adapter, or a list of these"
             )
         return _GLOBALS[name]()
+    if isinstance(rng, list | tuple) and not isinstance(rng, Adapter):
+        return _listed(rng)
+    if (
+        isinstance(rng, random.Random | ModuleType)
+        and not isinstance(rng, Adapter)
+        and hasattr(rng, "getstate")
+    ):
+        return [_from_python(rng)]
+    if _cupy.is_generator(rng):
+        return [_cupy.adapted(rng)]
     if isinstance(rng, np.random.Generator):
         return [_from_numpy(rng)]
     if isinstance(rng, np.random.RandomState) or rng is np.random:
@@ -226,15 +264,16 @@ def generators_for(rng: object) -> list[Generator]:
     if isinstance(rng, Adapter):
         return [_from_adapter(rng)]
     raise TypeError(
-        f"rng is a {type(rng).__name__}, which is no generator of PyTorch, NumPy or Paddle; an "
-        "adapter needs the methods seed, get_state and set_state"
+        f"rng is a {type(rng).__name__}, which is no generator of PyTorch, NumPy, Paddle, CuPy or "
+        "Python; an adapter needs the methods seed, get_state and set_state; for JAX, give 'jax'"
     )
 
 
 def loaded_global_generators() -> list[Generator]:
     """All that a callable, which has run by now, could be drawing from without being given them."""
-    found = [Generator("Python's random module", random.seed, random.getstate, random.setstate)]
-    for name, make in (_GLOBALS | {"torch": _torch_defaults_so_far}).items():
+    found = []
+    makers = {name: _GLOBALS[name] for name in ("random", "numpy", "paddle")}
+    for name, make in (makers | {"torch": _torch_defaults_so_far}).items():
         if sys.modules.get(name) is not None:
             found += make()
     return found

@@ -10,6 +10,19 @@ import numpy.typing as npt
 from . import _native
 
 _DLPACK_HOST = (1, 0)
+_NARROW_FLOATS = {"bfloat16": "bf16", "float8_e4m3fn": "f8e4m3", "float8_e5m2": "f8e5m2"}
+
+
+def _is_rare_float(array: Any) -> bool:
+    """Of 8 bits or fewer, in a format that has no dtype of ours. f32 holds each of its values."""
+    dtype = getattr(array, "dtype", None)
+    name = str(dtype).removeprefix("torch.") if getattr(dtype, "itemsize", 0) == 1 else ""
+    return name.startswith(("float8_", "float6_", "float4_")) and name not in _NARROW_FLOATS
+
+
+def is_jax_array(array: object) -> bool:
+    jax = sys.modules.get("jax")
+    return jax is not None and isinstance(array, jax.Array)
 
 
 def is_torch_tensor(array: object) -> bool:
@@ -24,6 +37,8 @@ def is_strided(array: object) -> bool:
 
 def exported(array: Any) -> Any:
     """The array as DLPack can carry it: off the autograd tape, computed, and dense on a GPU."""
+    if _is_rare_float(array):
+        array = array.float() if is_torch_tensor(array) else array.astype(np.float32)
     if is_torch_tensor(array):
         tensor = array.detach().resolve_neg()
         if tensor.layout != sys.modules["torch"].strided:
@@ -31,6 +46,9 @@ def exported(array: Any) -> Any:
         # `__dlpack__` would order the tensor on the default stream, which a capture forbids.
         return sys.modules["torch"].to_dlpack(tensor.contiguous() if tensor.is_cuda else tensor)
     if isinstance(array, np.ndarray | np.generic):
+        if array.dtype.kind in "Vf" and array.itemsize <= 2 and array.dtype.name in _NARROW_FLOATS:
+            bits = np.asarray(array).view(f"u{array.itemsize}")
+            return _native.retyped(bits, _NARROW_FLOATS[array.dtype.name])
         return np.require(array, array.dtype.newbyteorder("="), "A")
     if hasattr(array, "block_until_ready"):
         return array.block_until_ready()
@@ -49,6 +67,32 @@ def _has_gpu() -> bool:
 def reachable(array: Any) -> Any:
     """The array, copied to the host if it is on a GPU that this build of ours cannot use."""
     return array.cpu() if getattr(array, "is_cuda", False) and not _has_gpu() else array
+
+
+def contents(array: Any) -> bytes:
+    return _native.bytes_of(exported(reachable(array)))
+
+
+def holding(template: Any, elements: bytes) -> Any:
+    """A new array with the framework, dtype, shape and device of `template`."""
+    if is_torch_tensor(template):
+        torch = sys.modules["torch"]
+        flat = torch.tensor(np.frombuffer(elements, np.uint8), device=template.device)
+        return (
+            flat.view(template.dtype).view(template.shape)
+            if elements
+            else torch.empty_like(template)
+        )
+    if hasattr(template, "place"):
+        paddle = sys.modules["paddle"]
+        flat = paddle.to_tensor(np.frombuffer(elements, np.uint8), place=template.place)
+        return flat.view(template.dtype).reshape(template.shape)
+    on_host = np.frombuffer(elements, template.dtype.newbyteorder("=")).reshape(template.shape)
+    if is_jax_array(template):
+        return sys.modules["jax"].device_put(on_host, template.sharding)
+    if hasattr(template, "__cuda_array_interface__"):
+        return sys.modules["cupy"].asarray(on_host)
+    return on_host.copy()
 
 
 class Array:
@@ -79,8 +123,10 @@ class Array:
         return int(kind), int(ordinal)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> npt.NDArray[Any]:
-        if self.dtype == "bf16":
-            raise TypeError("NumPy has no bf16; take the array with torch.from_dlpack or the like")
+        if self.dtype in _NARROW_FLOATS.values():
+            raise TypeError(
+                f"NumPy has no {self.dtype}; take the array with torch.from_dlpack or the like"
+            )
         on_host = self if self.device == "cpu" else Array(_native.copy(self._held, to_host=True))
         array = np.from_dlpack(on_host)
         return array.astype(dtype or array.dtype, copy=bool(copy))

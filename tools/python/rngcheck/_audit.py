@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from . import _request
-from ._declaration import Expect
+from ._arguments import Axes, NonFinite
+from ._laws import Expect
 from ._operators import Gpu
 from ._promises import Axis
 from ._report import Report
@@ -22,7 +23,7 @@ def audit(
     expect: Expect | Sequence[Expect] = None,
     shapes: Axis | Sequence[Axis] | None = None,
     observe: int | Sequence[int] | None = None,
-    shared_axes: Sequence[int] | Mapping[int, Sequence[int]] = (),
+    shared_axes: Axes = (),
     mask: int | None = None,
     splits_at: int = 0,
     seed_bits: int | None = None,
@@ -50,18 +51,30 @@ def audit(
     jobs: int | None = None,
     random: bool = True,
     device: str | None = None,
+    inputs: Sequence[Any] | Callable[..., Any] | None = None,
+    related_axes: Axes = (),
+    equal_axes: Axes = (),
+    non_finite: NonFinite = (),
+    offset_bits: int | None = None,
+    per_row: bool = False,
+    threads: bool = False,
+    any_alignment: bool = False,
+    any_strides: bool = False,
+    same_on_every_gpu: bool = False,
 ) -> Report:
     """Runs the contracts on `fn`, in this process, and leaves the generator as it was found.
 
     `fn` returns an array or a tuple of them. It is `fn(n)` or `fn()` and draws from `rng`, or it
-    is `fn(n, seed, offset)` and comes with `reserve`.
+    is `fn(n, seed, offset)` and comes with `reserve`. With `inputs`, those stand in place of `n`.
 
     Or `fn` is the path of a kernel's file, which is audited in workers as by `rngcheck audit`.
 
     Args:
-        rng: "torch", "numpy" or "paddle", a generator object of theirs, or an `Adapter`.
+        rng: "torch", "numpy", "paddle", "random" or "cupy", a generator object of theirs, an
+            `Adapter`, or a list of these. With "jax", `fn` takes a key first.
         reserve: how far a call of `n` elements advances the offset.
-        expect: a law such as "uniform" or "dropout:0.1", a `Categorical`, or one for each output.
+        expect: a law such as "uniform" or "dropout:0.1", a `Categorical`, or a distribution
+            of scipy.stats or torch.distributions; or one for each output.
         shapes: the sizes that `fn` takes; it gets one argument for each `Axis`.
         observe: the outputs that the statistical contracts look at; by default all.
         shared_axes: axes along which those repeat on purpose, or such axes by output.
@@ -72,7 +85,8 @@ def audit(
         tolerance: an absolute bound and a number of ulps, whose sum the reference may be off by.
         like: a profile's op whose bits it must give, such as "torch-cuda:uniform".
         params: that op's parameters, if `expect` does not give them.
-        gpu: the GPU that the profile models; by default this machine's.
+        gpu: the GPU that the profile models; by default this machine's. Without `like`, PyTorch
+            launches as on that GPU.
         name: its name in the report, the golden store and a file of known failures.
         contracts: run only these.
         require: a skip of one of these is a failure.
@@ -92,6 +106,16 @@ def audit(
         jobs: for a file, the cores to use; by default one.
         random: False declares a callable whose output is a function of its inputs alone.
         device: for a file, where its tensors are; by default "cuda" if nvcc builds it, else "cpu".
+        inputs: a tuple of arrays, or a function of the sizes that returns one.
+        related_axes: axes along which elements are related by construction, as in a softmax.
+        equal_axes: axes along which the output must be the same, as replicas are.
+        non_finite: which of "inf", "-inf" and "nan" the output may hold.
+        offset_bits: offsets stay below 2 to this power.
+        per_row: `fn` ends in arrays of seeds and offsets, with an entry for each row.
+        threads: several threads may call it at once on one generator.
+        any_alignment: its output does not depend on where its inputs start in memory.
+        any_strides: nor on their strides.
+        same_on_every_gpu: nor on the GPU's number of SMs and threads.
     """
     return audit_with(locals(), spelling={})
 

@@ -2,16 +2,16 @@
 
 import inspect
 import operator
-import pickle
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from . import _native
-from ._adapters import Generator, loaded_global_generators
-from ._arrays import exported, reachable
+from ._adapters import loaded_global_generators
+from ._arrays import contents
 from ._driver import DISCOVERY_SEED, Driver
+from ._generator import Generator
 from ._promises import Axis
 from ._states import Sizes
 
@@ -31,40 +31,67 @@ class Allowance:
         return isinstance(self._seconds, int | float) and self.spent() > self._seconds
 
 
-def takes_sizes(function: Callable[..., Any], axes: int, is_stateless: bool) -> bool:
-    """False for a callable of a fixed shape."""
-    if not callable(function):
-        raise TypeError(f"the thing to audit must be callable, not a {type(function).__name__}")
+def accepts(function: Callable[..., Any], count: int) -> bool:
+    """Whether it takes that many arguments, as far as can be told."""
     try:
-        signature = inspect.signature(function)
+        signature = signature_of(function)
     except (TypeError, ValueError):
         return True
+    try:
+        signature.bind(*range(count))
+    except TypeError:
+        return False
+    return True
 
-    def takes(count: int) -> bool:
-        try:
-            signature.bind(*range(count + 2 * is_stateless))
-        except TypeError:
-            return False
-        return True
 
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    return inspect.signature(getattr(function, "forward", function))
+
+
+@dataclass(frozen=True)
+class Form:
+    """The arguments around the sizes or the inputs."""
+
+    before: Sequence[str] = ()
+    after: Sequence[str] = ()
+
+    def text(self, *middle: str) -> str:
+        return f"({', '.join([*self.before, *middle, *self.after])})"
+
+    def fits(self, function: Callable[..., Any], count: int) -> bool:
+        return accepts(function, len(self.before) + count + len(self.after))
+
+
+def takes_sizes(
+    function: Callable[..., Any], axes: int, form: Form, what: str = "the callable"
+) -> bool:
+    """False for a callable of a fixed shape."""
     # The defaults of `lambda x=x:` are bindings, not sizes; those of NumPy's `size=None` are sizes.
     binds = inspect.isfunction(function) and not function.__code__.co_flags & inspect.CO_VARARGS
-    if takes(axes) and not (binds and axes == 1 and takes(0)):
+    if form.fits(function, axes) and not (binds and axes == 1 and form.fits(function, 0)):
         return True
-    if takes(0):
+    if form.fits(function, 0):
         return False
-    sizes = "n" if axes == 1 else f"{axes} sizes"
-    wanted = f"({sizes}, seed, offset)" if is_stateless else f"({sizes}) or ()"
-    hint = "" if is_stateless else "; one that takes a seed and an offset needs reserve=, not rng="
-    raise TypeError(f"the callable takes {signature}, but must take {wanted}{hint}")
+    wanted = form.text("n" if axes == 1 else f"{axes} sizes")
+    if not form.after:
+        wanted += f" or {form.text()}"
+    if not form.after and what == "the callable":
+        wanted += "; one that takes a seed and an offset needs reserve=, not rng="
+        wanted += ", and one that takes arrays needs inputs="
+    raise TypeError(f"{what} takes {signature_of(function)}, but must take {wanted}")
 
 
-def checked_reserve(reserve: Callable[..., int]) -> Callable[[Sizes], int]:
+def checked_reserve(
+    reserve: Callable[..., int], given: Callable[[Sizes], Sizes]
+) -> Callable[[Sizes], int]:
+    """`given` picks its arguments from the sizes."""
+
     def checked(sizes: Sizes) -> int:
-        amount = reserve(*sizes)
+        arguments = given(sizes)
+        amount = reserve(*arguments)
         if not hasattr(amount, "__index__") or not 0 <= amount < 2**64:
             raise ValueError(
-                f"reserve({', '.join(map(str, sizes))}) returned {amount!r}; it must be an "
+                f"reserve({', '.join(map(str, arguments))}) returned {amount!r}; it must be an "
                 "integer from 0 to 2^64 - 1"
             )
         return operator.index(amount)
@@ -72,12 +99,12 @@ def checked_reserve(reserve: Callable[..., int]) -> Callable[[Sizes], int]:
     return checked
 
 
-def first_sizes(driver: Driver, axes: Sequence[Axis]) -> Sizes:
+def first_sizes(attempt: Callable[[Sizes], object], axes: Sequence[Axis]) -> Sizes:
     """Modest sizes that the callable takes."""
     for n in (256, 4096, 65536, 16, *_native.sizes_to_try()):
         sizes = _native.shape_near(axes, n)
         try:
-            driver.layouts(sizes)
+            attempt(sizes)
         except _native.Unsupported:
             continue
         return sizes
@@ -85,11 +112,11 @@ def first_sizes(driver: Driver, axes: Sequence[Axis]) -> Sizes:
 
 
 def _contents(outputs: Sequence[Any]) -> list[bytes]:
-    return [_native.bytes_of(exported(reachable(each))) for each in outputs]
+    return [contents(each) for each in outputs]
 
 
 def _snapshots(generators: Sequence[Generator]) -> list[bytes]:
-    return [pickle.dumps(generator.get_state()) for generator in generators]
+    return [generator.fingerprint(generator.get_state()) for generator in generators]
 
 
 def _moved(generators: Sequence[Generator], before: Sequence[bytes]) -> list[Generator]:
@@ -124,9 +151,9 @@ def find_draws(
     def attempt(seed: int) -> tuple[list[bytes], list[Generator], list[Generator], list[bytes]]:
         state = driver.seeded(seed)
         given_before, others_before = _snapshots(given), _snapshots(others)
-        contents = _contents(driver.call(state, sizes))
+        outputs = _contents(driver.call(state, sizes))
         moved = _moved(given, given_before)
-        return contents, moved, _moved(others, others_before), _snapshots(moved)
+        return outputs, moved, _moved(others, others_before), _snapshots(moved)
 
     first, moved, _, after = attempt(DISCOVERY_SEED)
     if allowance.is_used_up():
@@ -145,6 +172,6 @@ def find_draws(
         meant = " or ".join(each.name for each in given) or "its seed and offset"
         raise ValueError(
             f"the callable draws from {source}, not {'only ' if moved else ''}from {meant}; "
-            "pass the generator that it uses as rng="
+            "pass the generator that it uses as rng=, or a list of all"
         )
     return Draws(moved, reseeds=bool(moved) and _snapshots(moved) == after)

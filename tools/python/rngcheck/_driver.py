@@ -1,5 +1,6 @@
 """Calls the user's function for the extension, which knows it only through this class."""
 
+import functools
 import math
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -10,9 +11,12 @@ import numpy as np
 import numpy.typing as npt
 
 from . import _native
-from ._arrays import exported, is_torch_tensor, reachable
+from ._arrays import exported, holding, is_torch_tensor, reachable
+from ._gradients import Gradients, JaxGradients, Tape, TorchGradients, on_the_tape
+from ._inputs import Inputs, Placement, placed, rows_of
+from ._laws import Distribution, Placed
 from ._promises import Categorical
-from ._states import Sizes, State
+from ._states import Position, Sizes, State
 
 DISCOVERY_SEED = 0x5EED
 _KEPT_BY_NUMPY = 2048
@@ -52,39 +56,82 @@ class Driver:
     must_have_n: bool = False
     """No shapes were declared, so the first output has n elements or an axis of n."""
     reserve: Callable[[Sizes], int] | None = None
+    inputs: Inputs | None = None
+    per_row: bool = False
+    inputs_with_rows: Sequence[int] = ()
     mask: int = 0
+    mask_is_guessed: bool = False
     categoricals: Mapping[int, Categorical] = field(default_factory=dict)
+    distributions: dict[int, Distribution] = field(default_factory=dict)
     graph_generators: Sequence[Any] = ()
     returns_tuple: bool = False
+    list_dtype: np.dtype[Any] | None = None
+    """If it returns a list of numbers."""
     _layouts: dict[tuple[int, ...], list[Layout]] = field(default_factory=dict)
 
     def arguments(self, sizes: Sizes) -> Sizes:
         return sizes if self.takes_sizes else ()
 
-    def prepare(self, state: State, sizes: Sizes) -> Callable[[], list[Any]]:
-        """The next call, which touches the generator no more itself: a capture forbids that."""
-        position = state.begin_call(self.arguments(sizes))
-        return lambda: self._invoke(state, sizes, position)
+    def prepare(
+        self, state: State, sizes: Sizes, inputs: Sequence[Any] | None = None
+    ) -> Callable[[], list[Any]]:
+        """The next call, which touches the generator no more itself: a capture forbids that.
 
-    def call(self, state: State, sizes: Sizes) -> list[Any]:
-        return self.prepare(state, sizes)()
+        `inputs` stand in for its own.
+        """
+        own = self.inputs.at(sizes) if self.inputs else None
+        position = state.begin_call(sizes)
 
-    def _invoke(self, state: State, sizes: Sizes, position: Sequence[int]) -> list[Any]:
+        def call() -> list[Any]:
+            if own is None:
+                return self._invoke(
+                    sizes, self.arguments(sizes)[self.per_row :], position, state.last_call
+                )
+            own.undo_changes()
+            outputs = self._invoke(
+                sizes, own.values if inputs is None else inputs, position, state.last_call
+            )
+            if own.is_watched:
+                own.find_change()
+            return outputs
+
+        return call
+
+    def call(self, state: State, sizes: Sizes, inputs: Sequence[Any] | None = None) -> list[Any]:
+        return self.prepare(state, sizes, inputs)()
+
+    def _invoke(
+        self, sizes: Sizes, middle: Sequence[Any], position: Position, where: Callable[[], str]
+    ) -> list[Any]:
         try:
-            returned = self.function(*self.arguments(sizes), *position)
+            returned = self.function(*position[0], *middle, *position[1])
         except Exception as error:
             if _is_out_of_memory(error):
                 raise _native.Unsupported("there is too little memory for that size") from error
             if isinstance(error, _native.Unsupported) and not str(error):
                 error.args = ("the callable does not support that size",)
             sized = f"n={', '.join(map(str, sizes))}, " if self.takes_sizes else ""
-            note = f"rngcheck called it with {sized}{state.last_call()}"
+            note = f"rngcheck called it with {sized}{where()}"
             error.__dict__.setdefault("__notes__", []).append(note)
             raise
+        if self._is_numbers(returned):
+            array = np.array(returned)
+            self.list_dtype = self.list_dtype or array.dtype
+            is_wider = not array.size or np.can_cast(array.dtype, self.list_dtype, "same_kind")
+            returned = array.astype(self.list_dtype) if is_wider else array
         self.returns_tuple = isinstance(returned, tuple | list)
         if self.returns_tuple and not returned:
             raise TypeError("the callable returned an empty sequence; return one or more arrays")
         return list(returned) if self.returns_tuple else [returned]
+
+    def _is_numbers(self, returned: Any) -> bool:
+        if isinstance(returned, tuple | list):
+            if not returned:
+                return self.list_dtype is not None
+            if isinstance(returned[0], np.generic):  # Or else each is an output.
+                return self.must_have_n
+            return self._is_numbers(returned[0])
+        return isinstance(returned, int | float) and not isinstance(returned, np.generic)
 
     def seeded(self, seed: int = DISCOVERY_SEED) -> State:
         state = self.make_state()
@@ -96,6 +143,11 @@ class Driver:
         if key not in self._layouts:
             found = layouts_of(self.call(self.seeded(), sizes))
             first = found[0]
+            if self.per_row and first.shape[:1] != [sizes[0]]:
+                raise ValueError(
+                    f"per_row=True needs a row for each seed, but the callable returned shape "
+                    f"{tuple(first.shape)} for {sizes[0]} seeds"
+                )
             if self.must_have_n and sizes[0] not in (first.size, *first.shape):
                 raise ValueError(
                     f"the callable returned the wrong length: shape {tuple(first.shape)} for "
@@ -107,7 +159,7 @@ class Driver:
     def advance(self, sizes: Sizes, seed: int, offset: int) -> int:
         """A framework declares nothing, so this is what such a call is seen to add."""
         if self.reserve is not None:
-            return self.reserve(self.arguments(sizes))
+            return self.reserve(sizes)
         state = self.seeded(seed)
         state.seek(offset)
         self.call(state, sizes)
@@ -116,13 +168,55 @@ class Driver:
     def _export(self, outputs: Sequence[Any]) -> list[Any]:
         return [exported(reachable(each)) for each in outputs]
 
-    def run(self, state: State, sizes: Sizes) -> list[Any]:
-        return self._export(self.call(state, sizes))
+    def run(
+        self,
+        state: State,
+        sizes: Sizes,
+        placement: tuple[int, int, int, bool] | None = None,
+        first_input: bytes | None = None,
+    ) -> list[Any]:
+        inputs = None
+        if self.inputs and (placement or first_input is not None):
+            own = self.inputs.at(sizes)
+            own.undo_changes()
+            inputs = own.values if first_input is None else own.with_first(first_input)
+            if placement:
+                inputs = [placed(each, Placement(*placement)) for each in inputs]
+        return self._export(self.call(state, sizes, inputs))
+
+    def run_rows(self, sizes: Sizes, rows: Sequence[tuple[int, int, int]]) -> list[Any]:
+        indices, seeds, offsets = zip(*rows, strict=True)
+        middle = list(sizes[1:])
+        if self.inputs:
+            own = self.inputs.at(sizes)
+            own.undo_changes()
+            middle = [
+                rows_of(each, indices) if i in self.inputs_with_rows else each
+                for i, each in enumerate(own.values)
+            ]
+        position = (), (np.array(seeds, np.uint64), np.array(offsets, np.uint64))
+        where = f"rows {indices[:4]}, with seeds {seeds[:4]} and offsets {offsets[:4]}"
+        return self._export(self._invoke([len(rows), *sizes[1:]], middle, position, lambda: where))
+
+    def first_input(self, sizes: Sizes) -> Any:
+        assert self.inputs is not None
+        own = self.inputs.at(sizes)
+        own.undo_changes()
+        return self._export(own.values[:1])[0]
+
+    def changed_input(self, state: State, sizes: Sizes) -> tuple[str, Any, Any] | None:
+        """Its name, what it was and what it is."""
+        assert self.inputs is not None
+        self.call(state, sizes)
+        if (change := self.inputs.at(sizes).find_change()) is None:
+            return None
+        before, after = self._export(change[1:])
+        return f"input {change[0]}", before, after
 
     def soil(self, sizes: Sizes, byte: int) -> None:
         """Leaves the byte in the memory that NumPy and PyTorch keep for outputs like the next."""
         for layout in self.layouts(sizes):
-            size = layout.size * int(layout.dtype.lstrip("bfiu")) // 8
+            size = layout.size * int(layout.dtype.lstrip("bfiu").partition("e")[0]) // 8
             if layout.device == "cpu" and size <= _KEPT_BY_NUMPY:
                 _held = [np.full(size, byte, np.uint8) for _ in range(8)]
             elif layout.device != "cpu" and "torch" in sys.modules and size < 2**28:
@@ -134,18 +228,42 @@ class Driver:
 
     def probabilities(self, sizes: Sizes, output: int) -> tuple[npt.NDArray[Any], ...]:
         shape = self.layouts(sizes)[output].shape
-        return self.categoricals[output].indexed_rows(self.arguments(sizes), shape)
+        law, arguments = self.categoricals[output], self.arguments(sizes)
+        if not law.replacement and shape and shape[-1] > (most := law.most_picks(arguments)):
+            raise ValueError(
+                f"the output has {shape[-1]} picks without replacement, but some row of the "
+                f"categorical weights has only {most} that are not zero"
+            )
+        return law.indexed_rows(arguments, shape)
+
+    def distribution(self, sizes: Sizes, output: int) -> Placed:
+        shape = self.layouts(sizes)[output].shape
+        return self.distributions[output].placed(self.arguments(sizes), shape)
+
+    def gradients(self, sizes: Sizes) -> Gradients:
+        is_torch = on_the_tape(self.call(self.seeded(), sizes))
+        return (
+            TorchGradients(self, sizes)
+            if is_torch or not self.inputs
+            else JaxGradients(self, sizes)
+        )
 
     # The rest is asked only of callables that return PyTorch tensors.
 
-    def backward(self, state: State, sizes: Sizes, upstream: Any) -> list[Any]:
-        from . import _torch
+    @functools.cached_property
+    def tape(self) -> Tape:
+        return Tape()
 
+    def backward(self, state: State, sizes: Sizes, upstream: bytes) -> list[Any]:
         outputs = self.call(state, sizes)
         leaves = leaves_under(outputs, self.mask)
         if len(leaves) != 1:
             raise _native.Unsupported("no one input of the mask's shape requires a gradient")
-        return self._export([_torch.gradient(outputs[0], leaves[0], upstream)])
+        if self.mask_is_guessed and not leaves[0].all():
+            raise _native.Unsupported("its input has zeros, which hide the mask")
+        state.draw_beside()
+        found = self.tape.backward(outputs[:1], [holding(outputs[0], upstream)], leaves)
+        return self._export([found.get(id(leaves[0]), 0 * leaves[0]).to(outputs[0].dtype)])
 
     def queue(self, state: State, sizes: Sizes, stream: int) -> list[Any]:
         from . import _torch

@@ -39,14 +39,20 @@ class Categorical:
     """Each element of the output is an index, drawn with the weights along the last axis.
 
     `weights` is broadcast to the output's shape plus that axis. It may be a function of the sizes.
+    Without `replacement`, the output's last axis is drawn in order from one row of weights.
     """
 
     weights: npt.ArrayLike | Callable[..., npt.ArrayLike]
+    replacement: bool = True
 
     def _weights_for(self, sizes: Sequence[int]) -> npt.NDArray[np.float64]:
         given: Any = self.weights(*sizes) if callable(self.weights) else self.weights
         weights = np.array(
-            given.detach().cpu().double().numpy() if hasattr(given, "is_cuda") else given,
+            given.detach().cpu().double().numpy()
+            if hasattr(given, "is_cuda")
+            else given.get()
+            if type(given).__module__.startswith("cupy")
+            else given,
             np.float64,
         )
         totals = weights.sum(-1) if weights.ndim else np.zeros(())
@@ -56,6 +62,12 @@ class Categorical:
 
     def classes(self, sizes: Sequence[int]) -> int:
         return int(self._weights_for(sizes).shape[-1])
+
+    def most_picks(self, sizes: Sequence[int]) -> int:
+        """The longest last axis that can be drawn."""
+        if self.replacement:
+            return UNBOUNDED
+        return int(np.count_nonzero(self._weights_for(sizes), axis=-1).min(initial=UNBOUNDED))
 
     def is_shared(self, sizes: Sequence[int]) -> bool:
         """Whether all elements have the same weights."""
@@ -73,4 +85,11 @@ class Categorical:
         weights = self._weights_for(sizes)
         rows = np.ascontiguousarray(weights.reshape(-1, weights.shape[-1]))
         indices = np.arange(len(rows), dtype=np.int64).reshape(weights.shape[:-1])
-        return rows, np.broadcast_to(indices, shape).flatten()
+        drawn = tuple(shape if self.replacement else shape[:-1])
+        try:
+            return rows, np.broadcast_to(indices, drawn).flatten()
+        except ValueError:
+            raise ValueError(
+                f"categorical weights of shape {weights.shape} do not broadcast to "
+                f"{(*drawn, weights.shape[-1])}, as an output of shape {tuple(shape)} needs"
+            ) from None

@@ -1,9 +1,11 @@
 """Translates the arguments of `audit` into a request for the extension, which does the rest."""
 
+import contextlib
 import dataclasses
 import functools
 import os
 import shlex
+import sys
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -11,7 +13,8 @@ from typing import Any
 
 from . import _native, _progress
 from ._adapters import generators_for
-from ._declaration import Declaration, Promises
+from ._arguments import Promises
+from ._declaration import Declaration
 from ._installation import get_program
 from ._native import Effort
 from ._operators import gpu_text, param_texts
@@ -90,12 +93,16 @@ def _options(arguments: Arguments) -> dict[str, Any]:
 
 def _refuse_given(arguments: Arguments, defaults: Arguments, names: list[str], use: str) -> None:
     for name in names:
-        if arguments[name] not in (defaults[name], []):
+        given = arguments[name]
+        if given is not defaults[name] and (name == "inputs" or given not in (defaults[name], [])):
             raise TypeError(f"{name}= is for {use}")
 
 
 def _name_of(function: object, given: str | None, needs_one: bool) -> str:
-    own = str(getattr(function, "__name__", "<unnamed>"))
+    is_module = hasattr(function, "forward")
+    own = str(
+        getattr(function, "__name__", f"<{type(function).__name__}>" if is_module else "<unnamed>")
+    )
     if given == "":
         raise ValueError("name is empty; give one, or leave it out")
     if given is None and needs_one and own.startswith("<"):
@@ -107,10 +114,43 @@ def _write_code(declared: Declaration, *failure: Any) -> str:
     return Snippet(declared, *failure).text()
 
 
+def _prepare_process(arguments: Arguments, cleanup: contextlib.ExitStack) -> int | None:
+    """Returns the GPU that PyTorch now takes for another."""
+    if arguments["threads"]:  # Or Python would seldom switch threads within a call.
+        cleanup.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(1e-6)
+    torch = sys.modules.get("torch")
+    if torch is None:
+        return None
+    from . import _launch, _torch
+
+    cleanup.enter_context(_torch.buffers_preserved(arguments["fn"]))
+    if arguments["gpu"] is None or arguments["like"] or not torch.cuda.is_available():
+        return None
+    # Before the first call, which may keep what it is told.
+    device: int = torch.cuda.current_device()
+    cleanup.enter_context(_launch.Launch(device, *_native.geometry(gpu_text(arguments["gpu"]))))
+    return device
+
+
+def _require_launch(declared: Declaration, changed_gpu: int | None) -> None:
+    if not declared.can_launch_as:
+        raise ValueError(
+            "gpu= is for the profile of like=, or for a callable whose outputs are PyTorch "
+            "tensors on a GPU"
+        )
+    if declared.gpu != changed_gpu:
+        raise ValueError(
+            f"gpu= is for the current device; call torch.cuda.set_device({declared.gpu})"
+        )
+
+
 def _audit_callable(arguments: Arguments, spelling: Mapping[str, str], test: str) -> Report:
     function, rng = arguments["fn"], arguments["rng"]
     if rng is None and arguments["reserve"] is None and not arguments["random"]:
         rng = "numpy"  # Any will do, to show that no seed matters.
+    if arguments["per_row"] and arguments["reserve"] is None:
+        raise TypeError("per_row=True is for fn(seeds, offsets), with reserve= and no rng=")
     if (rng is None) == (arguments["reserve"] is None):
         raise TypeError(
             "give either rng= for fn(n) or fn(), or reserve= for fn(n, seed, offset), but not both"
@@ -120,8 +160,16 @@ def _audit_callable(arguments: Arguments, spelling: Mapping[str, str], test: str
     # What is expected goes with the declaration, since there may be a law for each output.
     options = _options(arguments) | {"expect": None}
     generators = [] if rng is None else generators_for(rng)
-    with _ONE_AT_A_TIME, preserved(generators), _progress.shown(name) as progress:
-        declared = Declaration(function, generators, promises, arguments["budget"])
+    with (
+        _ONE_AT_A_TIME,
+        preserved(generators),
+        _progress.shown(name) as progress,
+        contextlib.ExitStack() as cleanup,
+    ):
+        changed_gpu = _prepare_process(arguments, cleanup)
+        declared = Declaration(function, generators, promises, arguments["budget"], cleanup)
+        if options["gpu"] and not options["like"]:
+            _require_launch(declared, changed_gpu)
         write_code = functools.partial(_write_code, declared)
         spent = declared.allowance.spent()
         request = Request(name, options, spelling, progress, test, "", spent, declared, write_code)

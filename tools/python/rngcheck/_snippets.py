@@ -39,6 +39,10 @@ class Snippet:
 
     def text(self) -> str:
         """Empty for an experiment that has no short form."""
+        if self.declared.driver.per_row or self.experiment in (Experiment.slope, Experiment.slices):
+            return ""
+        if self.link is not None and self._sees_stand_ins():
+            return ""
         if self.link is not None:
             return "\n".join(self._related(*self.link))
         write = {
@@ -54,18 +58,30 @@ class Snippet:
         }.get(self.contract, self._once)
         return "\n".join(write())
 
+    def _sees_stand_ins(self) -> bool:
+        """Whether the indices of a link are not those of the output's own elements."""
+        law = self.declared.expects[self.output].lower()
+        is_noise = law.startswith(("permutation", "sample", "rounding", "without-replacement"))
+        return is_noise or self.output in self.declared.relations.related
+
     def _flat(self, expression: str, output: int | None = None) -> str:
         output = self.output if output is None else output
         if self.declared.driver.returns_tuple:
             expression += f"[{output}]"
-        if shared := self.declared.observed.get(output):
+        if shared := self.declared.relations.repeating(output):
             cuts = (":1" if axis in shared else ":" for axis in range(shared[-1] + 1))
             expression += f"[{', '.join(cuts)}]"
+        if self.declared.driver.list_dtype is not None:
+            expression = f"numpy.array({expression})"
         return expression + ".reshape(-1).tolist()"
 
     def _call(self, sizes: Sizes, seed: object, offset: int, function: str = "fn") -> str:
         position = () if self.declared.bank else (seed, offset)
-        arguments = (*self.declared.driver.arguments(sizes), *position)
+        middle: Sequence[object] = self.declared.driver.arguments(sizes)
+        if self.declared.inputs is not None:
+            is_function = callable(self.declared.promises.inputs)
+            middle = [f"*inputs({', '.join(map(str, middle))})" if is_function else "*inputs"]
+        arguments = (*("next(keys)" for _ in self.declared.form.before), *middle, *position)
         return f"{function}({', '.join(map(str, arguments))})"
 
     def _start(self, seed: object) -> tuple[list[str], int]:
@@ -73,7 +89,7 @@ class Snippet:
         driver, bank = self.declared.driver, self.declared.bank
         if bank is None:
             return [], self.offset + sum(driver.advance(each, 0, 0) for each in self.earlier)
-        lines = [bank.main.idioms.seed.format(seed)]
+        lines = list(dict.fromkeys(each.idioms.seed.format(seed) for each in bank.generators))
         if self.offset:
             lines.append(bank.main.idioms.seek.format(self.offset))
         return lines + [self._call(each, seed, 0) for each in self.earlier], 0
@@ -154,6 +170,8 @@ class Snippet:
         if self.experiment == Experiment.distinct:
             draw = self._calls(self.seed, [("x", self.sizes)])
             return [*draw, "print(len(x) - len(set(x)))  # repeats; should be about 0"]
+        if self.miscount is None and self._sees_stand_ins():
+            return []
         start, step, low, high, share, repeats = self.miscount or (0, 1, -math.inf, math.inf, 1, 1)
         values = "numpy.array(x" + (f"[{start}::{step}])" if (start, step) != (0, 1) else ")")
         if self.experiment == Experiment.residue_calls:
@@ -229,7 +247,7 @@ class Snippet:
         return [*calls, "print(x[:8], y[:8])"]
 
     def _restored(self) -> list[str]:
-        if self.declared.bank is None:
+        if self.declared.bank is None or self.declared.form.before:
             return []
         idioms = self.declared.bank.main.idioms
         call = self._flat(self._call(self.sizes, self.seed, 0))

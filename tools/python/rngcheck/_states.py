@@ -6,9 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ._adapters import Generator
+import numpy as np
+import numpy.typing as npt
+
+from . import _native
+from ._generator import Generator
 
 Sizes = Sequence[int]
+Position = tuple[Sequence[Any], Sequence[Any]]
+"""The arguments that tell a call where to draw: those that come first, and those that come last."""
 
 
 @contextmanager
@@ -93,12 +99,18 @@ class GeneratorState:
         self._seed, self._calls, states = pickle.loads(saved)
         self._bank.write(self._bank.kept[states] if isinstance(states, int) else states)
 
-    def begin_call(self, sizes: Sizes) -> tuple[int, ...]:
-        """Returns the arguments that follow the sizes."""
+    def begin_call(self, sizes: Sizes) -> Position:
         self.enter()
         self._calls += 1
         self._offset_before = self.offset() if self._bank.has_offset else None
-        return ()
+        return [each.next_key() for each in self._bank.generators if each.next_key], ()
+
+    def draw_beside(self) -> None:
+        """As another operator would."""
+        self.enter()
+        for generator in self._bank.generators:
+            if generator.uniform is not None:
+                generator.uniform(4)
 
     def last_call(self) -> str:
         if self._offset_before is not None:
@@ -134,13 +146,30 @@ class CounterState:
     def restore(self, saved: bytes) -> None:
         self._seed, self._offset = map(int, saved.split())
 
-    def begin_call(self, sizes: Sizes) -> tuple[int, ...]:
+    def draw_beside(self) -> None:
+        pass
+
+    def begin_call(self, sizes: Sizes) -> Position:
         self._offset_before = self._offset
         self._offset = (self._offset + self._reserve(sizes)) % 2**64
-        return self._seed, self._offset_before
+        return (), (self._seed, self._offset_before)
 
     def last_call(self) -> str:
         return f"seed={self._seed}, offset={self._offset_before}"
+
+
+class RowsState(CounterState):
+    """Each row gets the call's offset, and a seed that no other row has."""
+
+    def __init__(self, reserve: Callable[[Sizes], int], seed_bits: int) -> None:
+        super().__init__(reserve, seed_bits)
+        self._step, _ = _native.row_seeds(seed_bits)
+
+    def begin_call(self, sizes: Sizes) -> Position:
+        _, (seed, offset) = super().begin_call(sizes)
+        seeds: npt.NDArray[np.uint64] = np.arange(sizes[0], dtype=np.uint64) * np.uint64(self._step)
+        seeds = (seeds + np.uint64(seed)) & np.uint64(self._seeds - 1)
+        return (), (seeds, np.full(sizes[0], offset, np.uint64))
 
 
 State = GeneratorState | CounterState

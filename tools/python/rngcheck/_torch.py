@@ -6,22 +6,17 @@ import importlib
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
+from unittest import mock
+
+from ._gradients import nodes_under
 
 torch: Any = importlib.import_module("torch")
 
 
 def leaves_shaped_like(output: Any, shape: Sequence[int]) -> list[Any]:
     """The tensors of that shape which `output` has a gradient for."""
-    leaves, seen, pending = [], set(), [output.grad_fn]
-    while pending:
-        node = pending.pop()
-        if node is None or node in seen:
-            continue
-        seen.add(node)
-        if hasattr(node, "variable") and node.variable.shape == shape:
-            leaves.append(node.variable)
-        pending += [following for following, _ in node.next_functions]
-    return leaves
+    leaves = (node.variable for node in nodes_under([output]) if hasattr(node, "variable"))
+    return [leaf for leaf in leaves if leaf.shape == shape]
 
 
 def is_dropout_of(output: Any, leaf: Any) -> bool:
@@ -33,10 +28,26 @@ def is_dropout_of(output: Any, leaf: Any) -> bool:
     return bool(torch.allclose(kept, kept[0], rtol=0.02))
 
 
-def gradient(output: Any, leaf: Any, upstream: Any) -> Any:
-    given = torch.from_dlpack(upstream).to(output.device)
-    (found,) = torch.autograd.grad(output, leaf, given)
-    return found.to(output.dtype)
+def uses_graphs(call: Callable[[], object]) -> bool:
+    """`torch.compile` warms up in the first call of a size, and records in the second."""
+    kind = torch.cuda.CUDAGraph
+    with mock.patch.object(kind, "replay", autospec=True, side_effect=kind.replay) as replay:
+        for _ in range(3):
+            call()
+    return bool(replay.called)
+
+
+@contextlib.contextmanager
+def buffers_preserved(function: Any) -> Iterator[None]:
+    """A module in training keeps statistics of what it is given."""
+    buffers = list(function.buffers()) if isinstance(function, torch.nn.Module) else []
+    found = [each.clone() for each in buffers]
+    try:
+        yield
+    finally:
+        for buffer, value in zip(buffers, found, strict=True):
+            if not torch.equal(buffer, value):
+                buffer.data.copy_(value)
 
 
 @functools.cache
@@ -101,7 +112,7 @@ class Graph:
         pool = torch.cuda.graph_pool_handle()
         with torch.cuda.stream(_side_stream()):
             earlier = warm_up()
-            call = prepare()
+            self._call = call = prepare()  # It holds the inputs that a replay reads.
             torch.cuda.synchronize()
             with _refusing_to_synchronise():
                 self._graph = _begin_graph(generators, pool)

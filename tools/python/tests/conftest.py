@@ -8,7 +8,7 @@ import os
 
 import pytest
 
-NAMES = {"torch", "paddle", "jax", "triton", "cuda"}
+NAMES = {"torch", "paddle", "jax", "triton", "cuda", "cupy", "scipy"}
 
 
 def missing(name):
@@ -37,6 +37,17 @@ def paddle():
 @pytest.fixture
 def jax():
     return framework("jax")
+
+
+@pytest.fixture
+def stats():
+    framework("scipy")
+    return importlib.import_module("scipy.stats")
+
+
+@pytest.fixture
+def cupy(gpu):
+    return framework("cupy")
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ def test_ctrl_c_stops_an_audit():
         (lambda n: uniform(n + 1), ValueError, r"wrong length: shape \(257,\) for n=256"),
         (lambda n: uniform(n // 4 * 4), ValueError, "wrong length"),
         (lambda n: None, TypeError, "NoneType"),
-        (lambda n: uniform(n).tolist(), TypeError, "float"),
+        (lambda n: [str(each) for each in uniform(n)], TypeError, "str"),
         (lambda n: (), TypeError, "empty"),
         (lambda n: uniform(n) * 1j, TypeError, "complex"),
         (lambda n: uniform(n).astype(str), TypeError, "DLPack cannot carry"),

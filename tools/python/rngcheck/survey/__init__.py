@@ -1,5 +1,7 @@
 """Audits the random operators of an installed framework: `python -m rngcheck.survey torch`."""
 
+import importlib
+import importlib.util
 from collections.abc import Callable
 from typing import Any
 
@@ -9,3 +11,10 @@ class Case:
 
     def __init__(self, name: str, function: Callable[..., Any], **arguments: Any) -> None:
         self.name, self.function, self.arguments = name, function, arguments
+
+
+def from_scipy(name: str, *parameters: Any, **named: Any) -> Any:
+    """A frozen distribution. Without SciPy there is no law, and `distribution` is a skip."""
+    if importlib.util.find_spec("scipy") is None:
+        return None
+    return getattr(importlib.import_module("scipy.stats"), name)(*parameters, **named)

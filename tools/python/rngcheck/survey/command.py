@@ -17,7 +17,7 @@ from .. import Report
 from .._audit import audit_with
 from . import Case
 
-FRAMEWORKS = ("torch", "numpy", "paddle")
+FRAMEWORKS = ("torch", "numpy", "paddle", "jax", "cupy")
 _SPELLING = {option: f"--{option}" for option in ("budget", "quick", "thorough")}
 
 
@@ -132,6 +132,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error(f"--jobs must be at least 1, not {options.jobs}")
     if options.report is not None and not options.report.parent.is_dir():
         parser.error(f"there is no folder {options.report.parent} for the report")
+    # Or each process would take most of the GPU's memory.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     try:
         names = _chosen(options)
         if options.list:

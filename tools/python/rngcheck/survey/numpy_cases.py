@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from .. import Categorical
-from . import Case
+from . import Case, from_scipy
+from .laws import regimes
 
 WEIGHTS = [0.25, 0.0, 0.5, 0.01, 0.24]
 
@@ -15,27 +16,51 @@ def _sized(method: Callable[..., Any], *arguments: Any, **options: Any) -> Calla
     return lambda n: method(*arguments, size=n, **options)
 
 
+def _arrangements(source: Any, prefix: str) -> Iterator[Case]:
+    def shuffled(n: int) -> Any:
+        order = np.arange(n)
+        source.shuffle(order)
+        return order
+
+    yield Case(f"{prefix}:permutation", source.permutation, rng=source, expect="permutation")
+    yield Case(f"{prefix}:shuffle", shuffled, rng=source, expect="permutation")
+    distinct = _sized(source.choice, 1000, replace=False)
+    yield Case(f"{prefix}:choice-distinct", distinct, rng=source, expect="sample:1000")
+    weights = np.arange(1, 41) / 820
+    weighted = _sized(source.choice, len(weights), replace=False, p=weights)
+    law = Categorical(weights, replacement=False)
+    yield Case(f"{prefix}:choice-distinct-by-weight", weighted, rng=source, expect=law)
+
+
+def _vectors(source: Any, prefix: str) -> Iterator[Case]:
+    """Their elements are related, and all have one law."""
+    laws = {
+        "dirichlet": (([2] * 4,), "beta:2:6"),
+        "multinomial": ((50, [0.25] * 4), "binomial:50:0.25"),
+        "multivariate_normal": (([0] * 3, (np.eye(3) + 1) / 2), "normal"),
+        "multivariate_hypergeometric": (([20] * 4, 30), from_scipy("hypergeom", 80, 20, 30)),
+    }
+    for name, (arguments, law) in laws.items():
+        if hasattr(source, name):
+            function = _sized(getattr(source, name), *arguments)
+            yield Case(f"{prefix}:{name}", function, rng=source, expect=law, related_axes=[1])
+
+
 def _shared(source: Any, prefix: str) -> Iterator[Case]:
     """What both interfaces have."""
-
-    def case(name: str, *arguments: float, expect: str | None = None) -> Case:
-        regime = ":" + ",".join(map(str, arguments)) if arguments else ""
-        function = _sized(getattr(source, name), *arguments)
-        return Case(f"{prefix}:{name}{regime}", function, rng=source, expect=expect)
-
-    yield case("random", expect="uniform")
-    yield case("uniform", -3, 5, expect="uniform:-3:5")
-    yield case("standard_normal", expect="normal")
-    yield case("standard_exponential", expect="exponential")
-    yield case("binomial", 1, 0.3, expect="bernoulli:0.3")
-    yield case("binomial", 1000, 0.4)
-    yield case("geometric", 0.2)
-    yield case("beta", 0.5, 2)
-    yield case("standard_cauchy")
-    yield from (case("poisson", rate) for rate in (0.5, 50))
-    yield from (case("standard_gamma", shape) for shape in (0.3, 20))
+    for regime in regimes():
+        function = _sized(getattr(source, regime.method), *regime.arguments)
+        yield Case(f"{prefix}:{regime.name}", function, rng=source, expect=regime.law)
     choice = _sized(source.choice, len(WEIGHTS), p=WEIGHTS)
     yield Case(f"{prefix}:choice", choice, rng=source, expect=Categorical(WEIGHTS))
+    yield Case(
+        f"{prefix}:bytes",
+        lambda n: np.frombuffer(source.bytes(n), np.uint8),
+        rng=source,
+        expect="bits",
+    )
+    yield from _arrangements(source, prefix)
+    yield from _vectors(source, prefix)
 
 
 def _typed(rng: np.random.Generator, prefix: str) -> Iterator[Case]:
@@ -52,6 +77,13 @@ def cases(device: str | None) -> Iterator[Case]:
     if device == "cuda":
         raise ValueError("NumPy runs on the CPU alone; leave out --device")
     yield from _shared(np.random, "legacy")
-    yield from _shared(np.random.default_rng(), "PCG64")
+    rng = np.random.default_rng()
+    yield from _shared(rng, "PCG64")
+    yield Case(
+        "PCG64:permuted",
+        lambda n: rng.permuted(np.tile(np.arange(5), (n, 1)), axis=1),
+        rng=rng,
+        expect="permutation",
+    )
     for engine in ("PCG64", "PCG64DXSM", "Philox", "SFC64", "MT19937"):
         yield from _typed(np.random.Generator(getattr(np.random, engine)()), engine)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from .. import Axis, Categorical
-from . import Case
+from . import Case, from_scipy, torch_modules
 
 torch: Any = importlib.import_module("torch")
 attention: Any = importlib.import_module("torch.nn.attention")
@@ -52,15 +52,19 @@ def _wide_samplers(make: Make, dtype: str) -> Iterator[Case]:
     def gamma(shape: float, n: int) -> Any:
         return torch._standard_gamma(make((n,), shape))
 
-    for rate in (0.5, 8, 50, 1000):
-        yield Case(f"poisson:{dtype}:rate={rate}", partial(poisson, rate))
+    for rate in (0.5, 8, 50, 1000, 10**5):
+        yield Case(f"poisson:{dtype}:rate={rate}", partial(poisson, rate), expect=f"poisson:{rate}")
     for count, p in ((10, 0.3), (100, 0.09), (1000, 0.4)):
-        yield Case(f"binomial:{dtype}:count={count},p={p}", partial(binomial, count, p))
+        yield Case(
+            f"binomial:{dtype}:count={count},p={p}",
+            partial(binomial, count, p),
+            expect=f"binomial:{count}:{p}",
+        )
     for shape in (0.3, 1, 20):
-        yield Case(f"gamma:{dtype}:shape={shape}", partial(gamma, shape))
-    yield Case(f"cauchy_:{dtype}", _in_place(make, "cauchy_"))
-    yield Case(f"log_normal_:{dtype}", _in_place(make, "log_normal_"))
-    yield Case(f"geometric_:{dtype}", _in_place(make, "geometric_", 0.2))
+        yield Case(f"gamma:{dtype}:shape={shape}", partial(gamma, shape), expect=f"gamma:{shape}")
+    yield Case(f"cauchy_:{dtype}", _in_place(make, "cauchy_"), expect=from_scipy("cauchy"))
+    yield Case(f"log_normal_:{dtype}", _in_place(make, "log_normal_"), expect="lognormal:1:2")
+    yield Case(f"geometric_:{dtype}", _in_place(make, "geometric_", 0.2), expect="geometric:0.2")
     yield Case(
         f"trunc_normal_:{dtype}",
         lambda n: torch.nn.init.trunc_normal_(make((n,), 0)),
@@ -111,6 +115,11 @@ def _multinomials(make: Make, dtype: str) -> Iterator[Case]:
         lambda n: torch.multinomial(weights, n, replacement=True),
         expect=expect,
     )
+    yield Case(
+        f"multinomial:{dtype}:without-replacement",
+        lambda n: torch.multinomial(weights.repeat(n, 1), 4),
+        expect=Categorical(weights.tolist(), replacement=False),
+    )
 
 
 def _attention_mask(backend: Any, make: Make, p: float, n: int) -> Any:
@@ -155,3 +164,5 @@ def cases(device: str | None) -> Iterator[Case]:
         yield from _multinomials(makers[dtype], dtype)
         yield from _dropouts(makers[dtype], dtype)
     yield from _integers(device)
+    yield Case("randperm", lambda n: torch.randperm(n, device=device), expect="permutation")
+    yield from torch_modules.cases(device)
