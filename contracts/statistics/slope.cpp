@@ -53,6 +53,8 @@ struct Reading {
   Slope slope;
   /// Of the tolerance, what the outputs' dtype alone accounts for.
   double floor = 0;
+  /// An error that is up to this much past the tolerance is no evidence either way.
+  double doubt = 0;
   int64_t moved = 0;
 
   bool is_off() const { return std::abs(slope.error) > slope.tolerance; }
@@ -77,6 +79,13 @@ class Probe {
     }
     weights_ = values_of(holding(outputs_, weights_));
     if (direction == Direction::of_gradient) take_signs(direction_of_step_, gradient(weights_));
+    if (direction == Direction::of_noise) {
+      Values change = gradient(weights_);
+      std::ranges::transform(
+          change, values_of(function_.other_gradient(base_, holding(outputs_, weights_))),
+          change.begin(), std::minus{});
+      take_signs(direction_of_step_, change);
+    }
     if (direction == Direction::of_change) {
       // From points of its own, or the signs would follow the rounding errors too.
       const double step = 0.7 * steps_.front();
@@ -179,12 +188,14 @@ class Probe {
     Sum change;
     Sum noise;
     Sum floor;
+    Sum bends;
     Reading reading;
     for (size_t i = 0; i < weights.size(); ++i) {
       if (weights[i] == 0 || (first[i] == 0 && second[i] == 0)) continue;
       change.add(weights[i] * first[i]);
       noise.add(weights[i] * second[i]);
       floor.add(weights[i] * spacings_[i] / 2);
+      bends.add(weights[i] * std::max(std::abs(second[i]) - spacings_[i], 0.0));
       ++reading.moved;
     }
     Sum predicted;
@@ -202,7 +213,12 @@ class Probe {
                                   is_random ? 0 : std::abs(change.total),
                                   is_random ? 0 : std::abs(predicted.total)});
     // The backward pass rounds too, and in f32 it may do so as bf16 does.
-    const double backward = (is_random ? 0.03 : 0.01) * (is_narrow_ ? 1.5 : 1);
+    double backward = (is_random ? 0.03 : 0.01) * (is_narrow_ ? 1.5 : 1);
+    // Its signs may follow those very errors, and kinks. Other random numbers are off by far more.
+    if (direction_ == Direction::of_noise) backward = 0.3 + backward * predicted.magnitudes / size;
+    // Ties, and kinks that lie closer than any step, as in a sort, do not average out along these.
+    if (!is_random && direction_ != Direction::of_noise)
+      reading.doubt = 0.04 + bends.magnitudes / size;
     reading.floor = kNoises * std::sqrt(floor.squares) / size;
     reading.slope = {Slope::Verdict::agrees, predicted.total / step / 2, change.total / step / 2,
                      (predicted.total - change.total) / size,
@@ -214,6 +230,7 @@ class Probe {
   static bool is_borne_out(const Reading& best, const std::vector<Reading>& readings) {
     constexpr int64_t kManyOutputs = 16;
     const double error = best.slope.error;
+    if (std::abs(error) <= best.slope.tolerance + best.doubt) return false;
     bool has_second = false;
     const Reading* finest = &best;
     for (const Reading& other : readings) {

@@ -15,11 +15,14 @@ struct Differentiable {
   Array point;
   std::function<std::vector<Array>(const Array& at)> outputs;
   std::function<Array(const Array& at, std::span<const Array> upstream)> gradient;
+  /// With other random numbers.
+  std::function<Array(const Array& at, std::span<const Array> upstream)> other_gradient;
 };
 
 /// At random, an error shows in full, but so does rounding. With the signs of the gradient or of
-/// the outputs' change, the terms add up and rounding averages out.
-enum class Direction { random, of_gradient, of_change };
+/// the outputs' change, the terms add up and rounding averages out. `of_noise` has the signs of
+/// what the random numbers do to the gradient, which a residual path may otherwise drown.
+enum class Direction { random, of_gradient, of_change, of_noise };
 
 struct Slope {
   enum class Verdict {

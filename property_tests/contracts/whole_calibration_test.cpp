@@ -109,30 +109,35 @@ TEST(WholeCalibration, LawsThatDifferByPosition) {
 
 /// A masked function with a kink and a bend, and a gradient that is `gain` times the true one.
 Differentiable masked(DType dtype, int64_t n, double gain, Random& random) {
-  const Array mask = filled(n, [&](int64_t) { return unit(random) < 0.8 ? 1.25 : 0; });
+  const auto fresh_mask = [&] {
+    return filled(n, [&](int64_t) { return unit(random) < 0.8 ? 1.25 : 0; });
+  };
+  const auto gradient_with = [=](const Array& mask) {
+    return [=](const Array& at, std::span<const Array> upstream) {
+      const auto slope = [&](int64_t i) {
+        const double sign = std::sin(at.value(i)) > 0.3 ? 1 : -1;
+        return gain * upstream[0].value(i) * mask.value(i) * sign * std::cos(at.value(i));
+      };
+      return filled(n, slope, dtype);
+    };
+  };
+  const Array mask = fresh_mask();
+  const auto outputs = [=](const Array& at) {
+    const auto value = [&](int64_t i) {
+      return mask.value(i) * std::abs(std::sin(at.value(i)) - 0.3);
+    };
+    return std::vector{filled(n, value, dtype)};
+  };
   return {filled(
               n, [&](int64_t) { return 4 * unit(random) - 2; }, dtype),
-          [=](const Array& at) {
-            return std::vector{filled(
-                n, [&](int64_t i) { return mask.value(i) * std::abs(std::sin(at.value(i)) - 0.3); },
-                dtype)};
-          },
-          [=](const Array& at, std::span<const Array> upstream) {
-            return filled(
-                n,
-                [&](int64_t i) {
-                  const double sign = std::sin(at.value(i)) > 0.3 ? 1 : -1;
-                  return gain * upstream[0].value(i) * mask.value(i) * sign * std::cos(at.value(i));
-                },
-                dtype);
-          }};
+          outputs, gradient_with(mask), gradient_with(fresh_mask())};
 }
 
 TEST(WholeCalibration, ATrueGradientNeverDiffersAndAScaledOneDoes) {
   using enum Direction;
   Random draws(3);
   for (const DType dtype : {DType::f64, DType::f32, DType::f16, DType::bf16}) {
-    for (const Direction direction : {random, of_gradient, of_change}) {
+    for (const Direction direction : {random, of_gradient, of_change, of_noise}) {
       for (int run = 0; run < 60; ++run) {
         const int64_t n = int64_t{1} << run % 9;
         EXPECT_NE(measure_slope(masked(dtype, n, 1, draws), direction, draws()).verdict,

@@ -160,7 +160,7 @@ class Declaration:
             _sizes.bounded(self.axes[0], driver, sizes, self.on_gpu, is_declared)
         ]
         generators = self.bank.generators if self.bank else ()
-        is_slow = driver.list_dtype is not None or any(each.is_slow for each in generators)
+        is_slow = driver.returned.list_dtype is not None or any(each.is_slow for each in generators)
         if is_slow and self.promises.shapes is None:
             self.axes = self.pinned_axes = self.declared_axes = [_sizes.capped(self.axes[0], 2**18)]
             return

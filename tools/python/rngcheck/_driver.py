@@ -16,6 +16,7 @@ from ._gradients import Gradients, JaxGradients, Tape, TorchGradients, on_the_ta
 from ._inputs import Inputs, Placement, placed, rows_of
 from ._laws import Distribution, Placed
 from ._promises import Categorical
+from ._returned import Returned
 from ._states import Position, Sizes, State
 
 DISCOVERY_SEED = 0x5EED
@@ -64,9 +65,7 @@ class Driver:
     categoricals: Mapping[int, Categorical] = field(default_factory=dict)
     distributions: dict[int, Distribution] = field(default_factory=dict)
     graph_generators: Sequence[Any] = ()
-    returns_tuple: bool = False
-    list_dtype: np.dtype[Any] | None = None
-    """If it returns a list of numbers."""
+    returned: Returned = field(default_factory=Returned)
     _layouts: dict[tuple[int, ...], list[Layout]] = field(default_factory=dict)
 
     def arguments(self, sizes: Sizes) -> Sizes:
@@ -114,24 +113,7 @@ class Driver:
             note = f"rngcheck called it with {sized}{where()}"
             error.__dict__.setdefault("__notes__", []).append(note)
             raise
-        if self._is_numbers(returned):
-            array = np.array(returned)
-            self.list_dtype = self.list_dtype or array.dtype
-            is_wider = not array.size or np.can_cast(array.dtype, self.list_dtype, "same_kind")
-            returned = array.astype(self.list_dtype) if is_wider else array
-        self.returns_tuple = isinstance(returned, tuple | list)
-        if self.returns_tuple and not returned:
-            raise TypeError("the callable returned an empty sequence; return one or more arrays")
-        return list(returned) if self.returns_tuple else [returned]
-
-    def _is_numbers(self, returned: Any) -> bool:
-        if isinstance(returned, tuple | list):
-            if not returned:
-                return self.list_dtype is not None
-            if isinstance(returned[0], np.generic):  # Or else each is an output.
-                return self.must_have_n
-            return self._is_numbers(returned[0])
-        return isinstance(returned, int | float) and not isinstance(returned, np.generic)
+        return self.returned.arrays(returned, self.must_have_n)
 
     def seeded(self, seed: int = DISCOVERY_SEED) -> State:
         state = self.make_state()

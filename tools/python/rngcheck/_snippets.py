@@ -66,13 +66,13 @@ class Snippet:
 
     def _flat(self, expression: str, output: int | None = None) -> str:
         output = self.output if output is None else output
-        if self.declared.driver.returns_tuple:
-            expression += f"[{output}]"
+        returned = self.declared.driver.returned
+        expression += returned.paths[output]
+        if returned.list_dtype is not None:
+            expression = f"numpy.array({expression})"
         if shared := self.declared.relations.repeating(output):
             cuts = (":1" if axis in shared else ":" for axis in range(shared[-1] + 1))
             expression += f"[{', '.join(cuts)}]"
-        if self.declared.driver.list_dtype is not None:
-            expression = f"numpy.array({expression})"
         return expression + ".reshape(-1).tolist()"
 
     def _call(self, sizes: Sizes, seed: object, offset: int, function: str = "fn") -> str:
@@ -262,8 +262,8 @@ class Snippet:
 
     def _backward(self) -> list[str]:
         lines, offset = self._start(self.seed)
-        is_tuple = self.declared.driver.returns_tuple
-        first, mask = ("out[0]", f"out[{self.declared.mask}]") if is_tuple else ("out", "out")
+        paths = self.declared.driver.returned.paths
+        first, mask = (f"out{paths[output]}" for output in (0, self.declared.mask or 0))
         return [
             *lines,
             f"out = {self._call(self.sizes, self.seed, offset)}",

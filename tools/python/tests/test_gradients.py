@@ -14,6 +14,8 @@ def backward(function, inputs, rng="torch", **more):
 
 @pytest.fixture
 def rows(torch):
+    torch.manual_seed(0)
+
     def of(dtype=torch.float32, needs_gradient=True):
         def inputs(n):
             x = torch.randn(n, 16, generator=torch.Generator().manual_seed(0))
@@ -53,6 +55,35 @@ def test_a_checkpoint_must_restore_the_generator(torch, rows, block, dtype, reen
     assert (verdict(True), verdict(False)) == ("pass", "fail")
 
 
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_a_recomputation_under_another_seed_is_seen_by_the_differences(torch, rows, dtype):
+    from torch.utils.checkpoint import checkpoint
+
+    # Only the input has a gradient, and most of that comes by the residual path.
+    layer = torch.nn.TransformerEncoderLayer(16, 2, 32, 0.1, norm_first=True)
+    layer.to(getattr(torch, dtype)).requires_grad_(False)
+
+    def forward(x):
+        seed = int(torch.randint(2**31, ()))
+
+        def seeded(x):
+            with torch.random.fork_rng(devices=[]):
+                torch.manual_seed(seed + torch.is_grad_enabled())
+                return layer(x)
+
+        return checkpoint(seeded, x, use_reentrant=True)
+
+    assert "finite difference" in backward(forward, rows(getattr(torch, dtype))(96)).seen
+
+
+def test_kinks_closer_than_any_step_raise_no_alarm(torch, rows):
+    def sorted_with_noise(x):
+        return (x + 0.1 * torch.randn_like(x)).view(-1, 32).sort().values
+
+    for seed in range(4):
+        assert backward(sorted_with_noise, rows(torch.bfloat16)(512), seed=seed).verdict != "fail"
+
+
 def test_parameters_are_varied_where_the_input_has_no_gradient(torch, rows, block):
     from torch.utils.checkpoint import checkpoint
 
@@ -83,6 +114,28 @@ def test_a_custom_function(torch, rows, fault):
             return grad * noise * (1 if fault == "unscaled" else 1.1)
 
     assert backward(Noise.apply, rows()).verdict == ("fail" if fault else "pass")
+
+
+@pytest.mark.parametrize("preserves", [True, False])
+def test_a_transformer_layer_in_bf16(torch, preserves):
+    from torch.utils.checkpoint import checkpoint
+
+    torch.manual_seed(0)
+    layer = torch.nn.TransformerEncoderLayer(16, 2, 32, 0.1).bfloat16()
+    x = torch.randn(8, 12, 16).bfloat16().requires_grad_()
+    result = backward(
+        lambda x: checkpoint(layer, x, use_reentrant=True, preserve_rng_state=preserves), (x,)
+    )
+    assert result.verdict == ("pass" if preserves else "fail")
+
+
+def test_a_block_may_return_nested_outputs(torch):
+    x = torch.randn(8, 4, 16, requires_grad=True)
+    assert backward(torch.nn.LSTM(16, 16, 2, dropout=0.3), (x,)).verdict == "pass"
+    attention = torch.nn.MultiheadAttention(16, 2, dropout=0.1)
+    assert (
+        backward(lambda x: {"both": attention(x, x, x, need_weights=False)}, (x,)).verdict == "pass"
+    )
 
 
 def test_through_torch_compile(torch, rows, block):
