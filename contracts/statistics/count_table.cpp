@@ -49,13 +49,19 @@ std::string label_of(const Cells& cells, size_t first, size_t end) {
   if (cells.edges.size() == 1 && cells.edges.front().value == 0.5)
     return first == 0 ? "0" : "not 0";
   if (end == cells.count())
-    return first == 0 ? "any" : cat(rounded(cells.edges[first - 1].value, 4), " or more");
-  const std::string high = rounded(cells.edges[end - 1].value, 4);
+    return first == 0 ? "any" : cat(edge_text(cells, cells.edges[first - 1].value, 4), " or more");
+  const std::string high = edge_text(cells, cells.edges[end - 1].value, 4);
   if (first == 0) return cat("below ", high);
-  return cat('[', rounded(cells.edges[first - 1].value, 4), ", ", high, ')');
+  return cat('[', edge_text(cells, cells.edges[first - 1].value, 4), ", ", high, ')');
 }
 
 }  // namespace
+
+std::string edge_text(const Cells& cells, double edge, int digits) {
+  const double span = cells.edges.back().value - cells.edges.front().value;
+  const double shared = span > 0 ? std::floor(std::log10(std::max(std::abs(edge) / span, 1.0))) : 0;
+  return rounded(edge, std::min(digits + static_cast<int>(shared), 17));
+}
 
 std::string count_text(double expected) {
   return expected >= 100 ? cat(std::llround(expected)) : rounded(expected, 3);

@@ -33,4 +33,7 @@ struct ClassCounts {
 
 ClassCounts class_table(std::span<const int64_t> counts, std::span<const double> expected);
 
+/// With that many digits besides those that all edges share.
+std::string edge_text(const Cells& cells, double edge, int digits);
+
 }  // namespace rngcheck::contracts

@@ -69,14 +69,14 @@ std::vector<Share> shares_of(const Cells& cells, std::span<const int64_t> counts
 Misfit described(Misfit misfit, const Cells& cells, const Share& share, double total) {
   const Cells::Edge& upper = cells.edges[share.end - 1];
   const bool is_mask = cells.edges.size() == 1 && upper.value == 0.5;
-  const std::string edge = rounded(upper.value, 6);
+  const std::string edge = edge_text(cells, upper.value, 6);
   Miscount miscount{.low = -INFINITY, .high = upper.value, .expected_share = upper.below};
   std::string where = is_mask ? "0" : cat("below ", edge);
   double count = share.count;
   if (share.first > 0) {
     miscount.low = cells.edges[share.first - 1].value;
     miscount.expected_share = cells.probability(share.first);
-    where = cat("in [", rounded(miscount.low, 6), ", ", edge, ')');
+    where = cat("in [", edge_text(cells, miscount.low, 6), ", ", edge, ')');
   } else if (upper.below > 0.5) {
     miscount = {.low = upper.value, .high = INFINITY, .expected_share = 1 - upper.below};
     where = is_mask ? "not 0" : cat(edge, " or more");

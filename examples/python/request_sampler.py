@@ -34,9 +34,7 @@ def _gumbel_max(logits, positions, tokens, vocabulary, fault: tl.constexpr, bloc
 def sample(logits: torch.Tensor, seeds: Words, steps: Words, fault: str = "") -> torch.Tensor:
     """With `fault="slot"` a row's place reaches the counter; with "pairs" tokens share noise."""
     rows, vocabulary = logits.shape
-    positions = torch.from_numpy(np.stack([seeds, steps], 1).view(np.int64))
-    if logits.is_cuda:  # From pageable memory the copy would wait for the stream.
-        positions = positions.pin_memory().to(logits.device, non_blocking=True)
+    positions = torch.from_numpy(np.stack([seeds, steps], 1).view(np.int64)).to(logits.device)
     tokens = torch.empty(rows, dtype=torch.int32, device=logits.device)
     _gumbel_max[(rows,)](logits.contiguous(), positions, tokens, vocabulary, fault, BLOCK)
     return tokens

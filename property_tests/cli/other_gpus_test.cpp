@@ -66,9 +66,9 @@ TEST(OtherGpu, EachWayToAskIsAnswered) {
               .output_count = 1, .fill = fill<Way>,
               .promises = RNGCHECK_SAME_ON_EVERY_GPU | RNGCHECK_NOT_RANDOM};
     }
-    constexpr rngcheck_subject all[] = {asking<0>("asks-sms"), asking<1>("asks-threads"),
+    constexpr rngcheck_subject subjects[] = {asking<0>("asks-sms"), asking<1>("asks-threads"),
         asking<2>("asks-properties"), asking<3>("asks-occupancy"), asking<4>("warp")};
-    RNGCHECK_EXPORT(all))");
+    RNGCHECK_EXPORT(subjects))");
   const Words audit = {"audit", kernel, "--contract", "invariance", "--subject"};
   Verdicts asking = verdicts_of(audit + Words{"asks-*"});
   EXPECT_THAT(asking.contracts["fail"], ElementsAre("invariance"));

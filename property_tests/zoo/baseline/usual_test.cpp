@@ -13,6 +13,7 @@
 
 #include "contracts/calling/observer.hpp"
 #include "contracts/calling/rig.hpp"
+#include "contracts/laws/cdf_law.hpp"
 #include "contracts/planning/taken_sizes.hpp"
 #include "contracts/subjects/loading.hpp"
 #include "rngcheck/text.hpp"
@@ -65,6 +66,30 @@ bool fits(const Array& output, const Law& law) {
   return 2 * std::exp(-2 * n * distance * distance) > kSignificance;
 }
 
+/// The same, at the edges of the law's cells.
+bool fits(const Array& output, const Cells& cells) {
+  const auto n = static_cast<double>(output.size());
+  double distance = 0;
+  for (const Cells::Edge& edge : cells.edges) {
+    double below = 0;
+    for (int64_t i = 0; i < output.size(); ++i) below += output.value(i) < edge.value ? 1 : 0;
+    distance = std::max(distance, std::abs(below / n - edge.below));
+  }
+  return 2 * std::exp(-2 * n * distance * distance) > kSignificance;
+}
+
+/// Whether the relative errors have a mean of 0.
+bool is_unbiased(const Array& input, const Array& output) {
+  double sum = 0;
+  double squares = 0;
+  for (int64_t i = 0; i < output.size(); ++i) {
+    const double error = output.value(i) / input.value(i) - 1;
+    sum += error;
+    squares += error * error;
+  }
+  return 2 * phi(-std::abs(sum) / std::sqrt(squares)) > kSignificance;
+}
+
 const char* usual_test(const Subject& subject, int64_t n) {
   const Target target{subject, subject.info.sampled};
   const Trial trial{.shape = nearest_taken_shape(target, subject.info.shapes.near(n)),
@@ -75,6 +100,12 @@ const char* usual_test(const Subject& subject, int64_t n) {
   const Expected expected = subject.expectation(trial);
   // Rows with probabilities of their own have no one CDF to be held to.
   if (!expected || expected->varies_by_position()) return "pass";
+  if (expected->judging() == Judging::by_row)
+    return expected->first_outside(first) ? "not distinct" : "pass";
+  if (expected->judging() == Judging::by_repetition)
+    return is_unbiased(observer.rig.inputs().front(), first) ? "pass" : "mean error";
+  if (dynamic_cast<const CdfLaw*>(expected.get()) != nullptr)
+    return fits(first, expected->cells(first.dtype())) ? "pass" : "KS test";
   return fits(first, OpInfo{.name = expected->name}.law(expected->params)) ? "pass" : "KS test";
 }
 

@@ -138,7 +138,9 @@ class Declaration:
         if self.mask is not None and self.inputs is None:
             self.has_autograd = False  # The mask tells all, and its input may be out of reach.
         self.off_graph = ""
-        if not self.off_stream and not self.allowance.is_used_up():
+        if driver.per_row:
+            self.off_graph = "it is given its seeds in host memory, which a graph cannot follow"
+        elif not self.off_stream and not self.allowance.is_used_up():
             from . import _torch
 
             del outputs  # A graph's next replay would overwrite them.

@@ -45,7 +45,10 @@ def accepts(function: Callable[..., Any], count: int) -> bool:
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature:
-    return inspect.signature(getattr(function, "forward", function))
+    """A module's call takes anything, and passes it on to `forward`."""
+    own = inspect.signature(function)
+    passes_on = any(each.kind is each.VAR_POSITIONAL for each in own.parameters.values())
+    return inspect.signature(getattr(function, "forward", function)) if passes_on else own
 
 
 @dataclass(frozen=True)

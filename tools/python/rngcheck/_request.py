@@ -99,10 +99,7 @@ def _refuse_given(arguments: Arguments, defaults: Arguments, names: list[str], u
 
 
 def _name_of(function: object, given: str | None, needs_one: bool) -> str:
-    is_module = hasattr(function, "forward")
-    own = str(
-        getattr(function, "__name__", f"<{type(function).__name__}>" if is_module else "<unnamed>")
-    )
+    own = str(getattr(function, "__name__", "<unnamed>"))
     if given == "":
         raise ValueError("name is empty; give one, or leave it out")
     if given is None and needs_one and own.startswith("<"):

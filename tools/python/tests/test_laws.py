@@ -59,6 +59,14 @@ def test_a_law_passes_its_sampler_and_fails_a_fault(expect):
     assert failed(faulty, expect) != set()
 
 
+def test_the_counts_of_a_narrow_law_have_the_digits_to_tell_its_cells_apart():
+    result = audit(lambda n: rng.binomial(2 * 10**9, 0.5, n), rng=rng, expect="poisson:1e9", **FIT)[
+        "distribution"
+    ]
+    labels = [line.rsplit(None, 2)[0] for line in result.counts.splitlines()]
+    assert len(set(labels)) == len(labels) > 4
+
+
 def test_picks_that_are_related_by_their_law_are_independent():
     only = {"contracts": "independent", "require": "independent"}
     drawn = Categorical(WEIGHTS, replacement=False)

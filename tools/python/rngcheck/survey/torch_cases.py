@@ -52,7 +52,7 @@ def _wide_samplers(make: Make, dtype: str) -> Iterator[Case]:
     def gamma(shape: float, n: int) -> Any:
         return torch._standard_gamma(make((n,), shape))
 
-    for rate in (0.5, 8, 50, 1000, 10**5):
+    for rate in (0.5, 8, 50, 1000, 10**5, 10**10):
         yield Case(f"poisson:{dtype}:rate={rate}", partial(poisson, rate), expect=f"poisson:{rate}")
     for count, p in ((10, 0.3), (100, 0.09), (1000, 0.4)):
         yield Case(
