@@ -103,7 +103,7 @@ void RoundingTally::see(const Array& output, bool is_counted) {
       const double input = element.input;
       element.gave_nan |= std::isnan(value);
       element.is_exact |= value == input && !is_counted;
-      if (!(value < input || value > input)) continue;
+      if (!std::islessgreater(value, input)) continue;
       Side& side = value < input ? element.below : element.above;
       if (value != side.learnt) {
         // In this order NaN gives way.

@@ -1,4 +1,5 @@
 // A kernel that is launched as on another GPU.
+#include <cstddef>
 #include <string>
 
 #include "contracts/support/process.hpp"

@@ -1,5 +1,7 @@
 // Laws, ops and experiments are each defined once, and one that is not handled is an error.
 #include <algorithm>
+#include <cmath>
+#include <cstdint>
 #include <span>
 #include <utility>
 #include <vector>

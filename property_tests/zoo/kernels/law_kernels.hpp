@@ -60,7 +60,10 @@ double poisson(Stream& stream) {
   double left = stream.unit();
   double chance = std::exp(-12.0);
   int count = 0;
-  for (; left > chance && count < MostSteps; chance *= 12.0 / ++count) left -= chance;
+  while (left > chance && count < MostSteps) {
+    left -= chance;
+    chance *= 12.0 / ++count;
+  }
   return count;
 }
 
