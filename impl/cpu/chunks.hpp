@@ -11,7 +11,8 @@
 
 namespace rngcheck::cpu {
 
-inline constexpr int64_t kChunkSize = 8 * kCountMultiple;
+/// Philox makes 96 words a step on AVX2 and 192 on AVX-512, and wastes none on such a chunk.
+inline constexpr int64_t kChunkSize = 9 * kCountMultiple;
 
 /// Consecutive elements in row-major order.
 struct Chunk {

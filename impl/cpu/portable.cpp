@@ -1,5 +1,6 @@
 #include "impl/cpu/portable.hpp"
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -55,7 +56,7 @@ class ChunkWords {
  private:
   Position start_;
   int per_element_;
-  alignas(64) uint32_t words_[kChunkSize * kMostWordsPerElement + kCountMultiple];
+  alignas(64) uint32_t words_[kChunkSize * kMostWordsPerElement];
 };
 
 /// A ChunkView that shows f16 and bf16 as f32, and any other dtype as it is.
@@ -104,9 +105,31 @@ void write_scaled(WorkingView& out, WorkingView& input, Chunk chunk, const void*
   });
 }
 
+template <class Value>
+void generate_in_place(void (*generate)(Position, size_t, Value*), const Tensor& out,
+                       Position start, int workers) {
+  share_out(out.size(), workers, [&](Share share) {
+    Position at = start;
+    at.offset += share.begin;
+    generate(at, share.end - share.begin, static_cast<Value*>(out.data) + share.begin);
+  });
+}
+
+bool is_unit_f32(const Tensor& out, const detail::FillPlan& plan) {
+  const auto* const uniform = std::get_if<detail::UniformTransform<float>>(&plan);
+  return out.dtype == DType::f32 && uniform != nullptr && uniform->is_unit();
+}
+
 }  // namespace
 
 void portable_fill(const Tensor& out, const detail::FillPlan& plan, Position start, int workers) {
+  // These are so cheap that chunks, and a second pass over each, would be much of their time.
+  if (detail::Strides(out).is_dense()) {
+    if (std::holds_alternative<detail::BitsTransform>(plan)) {
+      return generate_in_place(generate_words, out, start, workers);
+    }
+    if (is_unit_f32(out, plan)) return generate_in_place(generate_units, out, start, workers);
+  }
   const Rounding rounding = std::visit(
       []<class Transform>(const Transform&) {
         return detail::kRoundsDown<Transform> ? Rounding::down : Rounding::nearest;

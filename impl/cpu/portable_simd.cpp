@@ -48,6 +48,7 @@ HWY_AFTER_NAMESPACE();
 namespace rngcheck::cpu {
 
 HWY_EXPORT(generate_words);
+HWY_EXPORT(generate_units);
 HWY_EXPORT(transform_words);
 HWY_EXPORT(narrow);
 HWY_EXPORT(widen);
@@ -55,6 +56,10 @@ HWY_EXPORT(scale_kept);
 
 void generate_words(Position start, size_t count, uint32_t* words) {
   HWY_DYNAMIC_DISPATCH(generate_words)(start, count, words);
+}
+
+void generate_units(Position start, size_t count, float* units) {
+  HWY_DYNAMIC_DISPATCH(generate_units)(start, count, units);
 }
 
 void transform_words(const detail::FillPlan& plan, const uint32_t* words, size_t count,

@@ -15,8 +15,10 @@ inline constexpr size_t kCountMultiple = 128;
 
 enum class Rounding { nearest, down };
 
-/// Needs room for kCountMultiple words more than the rounded count.
+// These two write exactly `count` values: the words, or the uniforms on [0, 1) that they make.
 void generate_words(Position start, size_t count, uint32_t* words);
+void generate_units(Position start, size_t count, float* units);
+
 /// `values` are of the transform's Value type.
 void transform_words(const detail::FillPlan& plan, const uint32_t* words, size_t count,
                      void* values);

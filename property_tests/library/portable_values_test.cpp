@@ -230,6 +230,24 @@ TEST(PortableValues, ThreadsIgnoreTheFloatModeOfTheirPool) {
   EXPECT_TRUE(same_bits(got, expected));
 }
 
+/// The CPU writes these two straight to the output, without the padding of a chunk.
+TEST_P(PortableTargets, WriteBitsAndUnitUniformsUpToTheEndAndNoFurther) {
+  constexpr int kWorkers = 3;
+  const Position start{5, 6, (uint64_t{1} << 34) - 200};
+  for (const LawCase& test : {LawCase{Bits{}, DType::u32}, LawCase{Uniform{}, DType::f32}}) {
+    const auto draws = [&](Backend on, int64_t n) {
+      const Buffer buffer(on, test.dtype, n + 256);
+      portable::fill(slice(buffer.tensor(), 1, n), test.law, start,
+                     {.backend = on, .workers = kWorkers});
+      return buffer.bits();
+    };
+    for (const int64_t n : {1, 15, 16, 17, 95, 96, 97, 191, 192, 193, 200, 201, 392, 393, 100003}) {
+      EXPECT_TRUE(same_bits(draws(backend(), n), draws(Backend::reference, n)))
+          << to_text(test.dtype) << ", " << n << " elements";
+    }
+  }
+}
+
 TEST_P(PortableTargets, GiveThePublishedWords) {
   const LawCase bits{Bits{}, DType::u32};
   int reached = 0;
