@@ -1,45 +1,53 @@
+#include <cstddef>
+#include <cstdint>
 #include <random>
 #include <span>
 
 #include "impl/profiles/standard_ops.hpp"
 #include "tools/bench/contenders.hpp"
+#include "tools/bench/fastest_build.hpp"
 
 #if __has_include(<Random123/philox.h>)
 #include <Random123/philox.h>
 #define RNGCHECK_HAS_RANDOM123
 #endif
 
-// The peers get the instructions that our own AVX2 code has.
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define RNGCHECK_AT_ITS_BEST __attribute__((flatten, target_clones("avx2", "default")))
-#else
-#define RNGCHECK_AT_ITS_BEST __attribute__((flatten))
-#endif
-
 namespace rngcheck::bench {
 namespace {
 
-RNGCHECK_AT_ITS_BEST void standard_uniform(std::span<float> out, std::mt19937& engine) {
-  std::uniform_real_distribution<float> distribution;
-  for (float& value : out) value = distribution(engine);
-}
+template <class Distribution>
+struct StandardLoop {
+  std::mt19937 engine;
 
-RNGCHECK_AT_ITS_BEST void standard_normal(std::span<float> out, std::mt19937& engine) {
-  std::normal_distribution<float> distribution;
-  for (float& value : out) value = distribution(engine);
-}
+  void operator()(std::span<float> out) {
+    Distribution distribution;
+    for (float& value : out) value = distribution(engine);
+  }
+};
 
 #ifdef RNGCHECK_HAS_RANDOM123
-RNGCHECK_AT_ITS_BEST void random123_uniform(std::span<float> out, uint32_t key) {
-  const r123::Philox4x32 philox;
-  for (size_t block = 0; block < out.size() / 4; ++block) {
-    const auto words = philox({{static_cast<uint32_t>(block)}}, {{key}});
-    for (size_t lane = 0; lane < 4; ++lane) {
-      out[4 * block + lane] = static_cast<float>(static_cast<int32_t>(words[lane] >> 8)) * 0x1p-24F;
+struct Random123Loop {
+  uint32_t calls = 0;
+
+  void operator()(std::span<float> out) {
+    const r123::Philox4x32 philox;
+    const uint32_t key = ++calls;
+    for (size_t block = 0; block < out.size() / 4; ++block) {
+      const auto words = philox({{static_cast<uint32_t>(block)}}, {{key}});
+      for (size_t lane = 0; lane < 4; ++lane) {
+        out[4 * block + lane] =
+            static_cast<float>(static_cast<int32_t>(words[lane] >> 8)) * 0x1p-24F;
+      }
     }
   }
-}
+};
 #endif
+
+template <class Loop>
+void enter_loop(const char* name, const Tensor& out, Arena& arena) {
+  const std::span values(static_cast<float*>(out.data), out.size());
+  arena.enter(name, [values, loop = FastestBuild<Loop>()]() mutable { loop(values); });
+}
 
 }  // namespace
 
@@ -52,17 +60,15 @@ bool has_random123() {
 }
 
 void enter_host_peers(const OpInfo& op, const Tensor& out, Arena& arena) {
-  const bool uniform = op.definition == &detail::uniform_op();
-  if (out.dtype != DType::f32 || (!uniform && op.definition != &detail::normal_op())) return;
-  const std::span values(static_cast<float*>(out.data), out.size());
+  if (out.dtype != DType::f32) return;
+  if (op.definition == &detail::uniform_op()) {
 #ifdef RNGCHECK_HAS_RANDOM123
-  if (uniform) {
-    arena.enter("Random123", [values, key = 0U]() mutable { random123_uniform(values, ++key); });
-  }
+    enter_loop<Random123Loop>("Random123", out, arena);
 #endif
-  arena.enter("std::mt19937", [values, uniform, engine = std::mt19937()]() mutable {
-    uniform ? standard_uniform(values, engine) : standard_normal(values, engine);
-  });
+    enter_loop<StandardLoop<std::uniform_real_distribution<float>>>("std::mt19937", out, arena);
+  } else if (op.definition == &detail::normal_op()) {
+    enter_loop<StandardLoop<std::normal_distribution<float>>>("std::mt19937", out, arena);
+  }
 }
 
 }  // namespace rngcheck::bench
