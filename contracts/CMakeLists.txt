@@ -12,17 +12,23 @@ target_include_directories(rngcheck_subject
   INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(rngcheck_contracts STATIC ${sources})
+if(RNGCHECK_HAS_CUDA)
+  file(GLOB kernels CONFIGURE_DEPENDS device/*.cu)
+  set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS --extended-lambda)
+  list(FILTER sources EXCLUDE REGEX "/device/absent.cpp$")
+endif()
+add_library(rngcheck_contracts STATIC ${sources} ${kernels})
 add_library(rngcheck::contracts ALIAS rngcheck_contracts)
 target_include_directories(rngcheck_contracts
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
          $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_include_directories(rngcheck_contracts SYSTEM PRIVATE ${KISSFFT_INCLUDE_DIR})
 target_link_libraries(rngcheck_contracts
   PUBLIC rngcheck::impl $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-  PRIVATE $<BUILD_INTERFACE:Boost::headers> OpenSSL::Crypto Threads::Threads ${KISSFFT_LIBRARY}
-          ${CMAKE_DL_LIBS})
+  PRIVATE $<BUILD_INTERFACE:Boost::headers> OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS})
+if(RNGCHECK_HAS_CUDA)
+  target_link_libraries(rngcheck_contracts PRIVATE CUDA::cudart_static)
+endif()
 
 # Only the loops over samples repay the time that -O3 takes.
 set(hot_sources ${sources})

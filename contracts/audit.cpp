@@ -25,7 +25,7 @@ namespace rngcheck::contracts {
 namespace {
 
 constexpr int kMostCores = 4096;
-constexpr int kMostThreads = 5;
+constexpr int kMostThreads = 16;
 
 void validate_seconds(double seconds, const std::string& option) {
   if (!std::isfinite(seconds) || seconds <= 0)
@@ -161,7 +161,7 @@ class Audit {
     }
   }
 
-  /// Processes take turns on a GPU, so past a few the other cores are better used by threads.
+  /// Each holds memory of its own, so past a few the other cores are better used by threads.
   int worker_count() const {
     return std::min(options_.jobs, options_.effort == Effort::quick ? 8 : 3);
   }
@@ -205,6 +205,7 @@ class Audit {
                    .alpha = kFalseAlarmRate,
                    .is_named = !options_.contracts.empty(),
                    .threads = std::min(options_.jobs / executor.lane_count(), kMostThreads),
+                   .most_elements = kMostElementsAtOnce / executor.lane_count(),
                    .only = request_.only,
                    .spelling = request_.spelling};
     // It starts now, after compiling and loading.

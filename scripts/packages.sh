@@ -1,8 +1,8 @@
 # Sourced by the other scripts. The names are those of Debian and Ubuntu.
 build_packages=(
   g++ cmake ninja-build
-  libboost-dev libboost-program-options-dev libhwy-dev libkissfft-dev libssl-dev nlohmann-json3-dev
-  libzip-dev libgtest-dev libgmock-dev librapidcheck-dev
+  libboost-dev libboost-program-options-dev libhwy-dev libssl-dev nlohmann-json3-dev
+  libzip-dev libgtest-dev libgmock-dev librapidcheck-dev libkissfft-dev
 )
 
 # Installs those of its arguments that are missing, or on another system lists them.

@@ -1,8 +1,5 @@
 #include "contracts/calling/guarded_buffer.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -12,7 +9,9 @@
 #include <optional>
 #include <utility>
 
+#include "contracts/device/memory.hpp"
 #include "contracts/model/subject.hpp"
+#include "contracts/support/recycling.hpp"
 #include "impl/reference/elements.hpp"
 #include "rngcheck/cuda.hpp"
 #include "rngcheck/text.hpp"
@@ -25,21 +24,17 @@ constexpr size_t kFrontGuard = 4096;
 constexpr size_t kBackGuard = 32768;
 
 /// Beyond the guards lie pages that fault, so that a long overrun cannot reach our own data.
-std::shared_ptr<void> allocate_fenced(size_t bytes) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t usable = (bytes + page - 1) / page * page;
-  const size_t mapped = usable + 2 * page;
-  void* const mapping = mmap(nullptr, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapping == MAP_FAILED) return nullptr;
-  std::shared_ptr<void> owner(mapping, [mapped](void* start) { munmap(start, mapped); });
-  void* const inner = static_cast<std::byte*>(mapping) + page;
-  if (mprotect(inner, usable, PROT_READ | PROT_WRITE) != 0) return nullptr;
-  madvise(inner, usable, MADV_HUGEPAGE);
-  return {std::move(owner), inner};
+std::shared_ptr<void> allocate_on_host(size_t bytes, bool recycles) {
+  void* const memory = recycles ? take_block(bytes) : map_fenced(bytes);
+  if (memory == nullptr) return nullptr;
+  return {memory,
+          [=](void* held) { recycles ? return_block(held, bytes) : unmap_fenced(held, bytes); }};
 }
 
-std::shared_ptr<void> allocate(size_t bytes, Backend backend) {
-  if (backend != Backend::cuda) return allocate_fenced(bytes);
+std::shared_ptr<void> allocate_on_gpu(size_t bytes, void* stream, Handling handling) {
+  if (handling.recycles && handling.judges_on_gpu) {
+    if (auto memory = device::try_allocate(bytes, stream)) return memory;
+  }
   try {
     return cuda::allocate(bytes, 0);
   } catch (const DeviceError&) {
@@ -76,7 +71,7 @@ uint64_t repeated(uint8_t byte, DType dtype) {
 }
 
 GuardedBuffer::GuardedBuffer(const Operand& operand, const Placement& placement, Backend backend,
-                             void* stream)
+                             void* stream, Handling handling)
     : backend_(backend), stream_(stream) {
   staged_.operand = operand;
   const Shape strides = strides_for(operand.shape, placement);
@@ -93,9 +88,17 @@ GuardedBuffer::GuardedBuffer(const Operand& operand, const Placement& placement,
   payload_first_ = kFrontGuard + placement.lead * width;
   payload_bytes_ = span * width;
   total_bytes_ = payload_first_ + payload_bytes_ + kBackGuard;
-  memory_ = allocate(total_bytes_, backend);
+  const bool on_gpu = backend == Backend::cuda;
+  memory_ = on_gpu ? allocate_on_gpu(total_bytes_, stream, handling)
+                   : allocate_on_host(total_bytes_, handling.recycles);
   if (!memory_) throw TooLittleMemory();
   tensor_.data = base() + payload_first_ + below * width;
+  is_judged_on_gpu_ =
+      on_gpu && handling.judges_on_gpu && tensor_.is_dense() && tensor_.size() >= kLeastOnGpu;
+  if (on_gpu || !handling.recycles) return;
+  // A kernel that reads past an input finds the zeros that fresh memory would have.
+  set_bytes(0, payload_first_ + (tensor_.is_dense() ? 0 : payload_bytes_), 0);
+  set_bytes(total_bytes_ - kBackGuard, kBackGuard, 0);
 }
 
 void GuardedBuffer::set_bytes(size_t first, size_t count, uint8_t byte) {
@@ -152,6 +155,12 @@ const Array& GuardedBuffer::read() {
   return staged_;
 }
 
+ArrayView GuardedBuffer::view() {
+  if (is_judged_on_gpu_ || (backend_ != Backend::cuda && tensor_.is_dense()))
+    return {operand(), tensor_.data, is_judged_on_gpu_};
+  return read();
+}
+
 Array GuardedBuffer::read(Part part) const {
   Array elements({staged_.operand.name, tensor_.dtype, {part.count}});
   copy_bytes(elements.bytes.data(),
@@ -161,24 +170,32 @@ Array GuardedBuffer::read(Part part) const {
 }
 
 std::optional<GuardedBuffer::Stray> GuardedBuffer::find_stray(uint8_t poison) const {
-  Bytes copy = image();
-  const Tensor view = within(copy);
-  if (view.is_dense()) {
-    std::memset(view.data, poison, payload_bytes_);
-  } else {
-    for (int64_t i = 0, size = view.size(); i < size; ++i) {
+  if (!tensor_.is_dense()) {
+    Bytes copy = image();
+    const Tensor view = within(copy);
+    for (int64_t i = 0, size = view.size(); i < size; ++i)
       reference::store_bits(view, i, repeated(poison, view.dtype));
-    }
+    return find_stray(copy, 0, poison);
   }
-  if (copy[0] == std::byte{poison} && std::memcmp(&copy[0], &copy[1], copy.size() - 1) == 0) {
+  for (const auto& [first, count] :
+       {std::pair(size_t{0}, payload_first_), std::pair(total_bytes_ - kBackGuard, kBackGuard)}) {
+    Bytes guard(count);
+    copy_bytes(guard.data(), base() + first, count, backend_, stream_);
+    if (const auto stray = find_stray(guard, first, poison)) return stray;
+  }
+  return std::nullopt;
+}
+
+std::optional<GuardedBuffer::Stray> GuardedBuffer::find_stray(const Bytes& bytes, size_t first,
+                                                              uint8_t poison) const {
+  if (bytes[0] == std::byte{poison} && std::memcmp(&bytes[0], &bytes[1], bytes.size() - 1) == 0)
     return std::nullopt;
-  }
   const auto changed =
-      std::ranges::find_if(copy, [&](std::byte byte) { return byte != std::byte{poison}; });
-  const int width = size_of(view.dtype);
-  const std::byte* const element = copy.data() + (changed - copy.begin()) / width * width;
-  Stray stray{(element - static_cast<std::byte*>(view.data)) / width, 0};
-  std::memcpy(&stray.bits, element, width);
+      std::ranges::find_if(bytes, [&](std::byte byte) { return byte != std::byte{poison}; });
+  const int width = size_of(tensor_.dtype);
+  const int64_t element = (changed - bytes.begin()) / width * width;
+  Stray stray{(base() + first + element - static_cast<std::byte*>(tensor_.data)) / width, 0};
+  std::memcpy(&stray.bits, &bytes[element], width);
   return stray;
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "contracts/model/array.hpp"
+#include "contracts/model/subject.hpp"
 
 namespace rngcheck::contracts {
 
@@ -16,9 +17,14 @@ void copy_bytes(void* to, const void* from, size_t bytes, Backend backend, void*
 class GuardedBuffer {
  public:
   /// Throws NotCovered if there is no room.
-  GuardedBuffer(const Operand& operand, const Placement& placement, Backend backend, void* stream);
+  GuardedBuffer(const Operand& operand, const Placement& placement, Backend backend, void* stream,
+                Handling handling = {});
 
   const Tensor& tensor() const { return tensor_; }
+  const Operand& operand() const { return staged_.operand; }
+  /// Below this many elements, fetching an output takes less than launching kernels on it.
+  static constexpr int64_t kLeastOnGpu = 1 << 14;
+  bool is_judged_on_gpu() const { return is_judged_on_gpu_; }
 
   // On a GPU these three are only queued on the stream.
   /// Sets every byte from the first element to the last.
@@ -30,6 +36,8 @@ class GuardedBuffer {
   void write(const Array& elements);
   /// Valid until the next read.
   const Array& read();
+  /// Without a copy where that will do. Valid until the next read or call.
+  ArrayView view();
   /// For a tensor without gaps that is too large to read whole.
   Array read(Part part) const;
 
@@ -43,6 +51,8 @@ class GuardedBuffer {
 
  private:
   Bytes image() const;
+  /// `first` is an element's first byte.
+  std::optional<Stray> find_stray(const Bytes& bytes, size_t first, uint8_t poison) const;
   /// The tensor as it lies in a copy of the memory.
   Tensor within(Bytes& copy) const;
   void set_bytes(size_t first, size_t count, uint8_t byte);
@@ -51,6 +61,7 @@ class GuardedBuffer {
   Backend backend_;
   void* stream_;
   Tensor tensor_;
+  bool is_judged_on_gpu_ = false;
   size_t payload_first_ = 0;
   size_t payload_bytes_ = 0;
   size_t total_bytes_ = 0;

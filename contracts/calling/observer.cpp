@@ -1,13 +1,13 @@
 #include "contracts/calling/observer.hpp"
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <optional>
 #include <utility>
 
 #include "contracts/model/slices.hpp"
+#include "contracts/support/home_thread.hpp"
 #include "contracts/support/mix.hpp"
 #include "rngcheck/text.hpp"
 
@@ -45,22 +45,45 @@ void Observer::keep_inputs() {
         buffers, rig.inputs(),
         [](const auto& buffer, const Array& input) { return buffer->read().bytes == input.bytes; });
   }
-  for (size_t i = 0; *changes_inputs_ && i < buffers.size(); ++i)
-    buffers[i]->write(rig.inputs()[i]);
+  if (*changes_inputs_) rig.write_inputs();
+}
+
+void Observer::call(State& state) {
+  if (has_run_) keep_inputs();
+  has_run_ = true;
+  batched_.reset();
+  rig.run(state);
 }
 
 const Array& Observer::run(State& state) {
-  if (has_run_) keep_inputs();
-  has_run_ = true;
-  rig.run(state);
-  const Array* shown = &rig.output(rig.trial().output);
-  const auto show = [&](Array array) { shown = &(reduced_ = std::move(array)); };
-  if (!observed.shared_axes.empty()) show(first_along(*shown, observed.shared_axes));
+  call(state);
+  return shown();
+}
+
+const Array& Observer::draw(uint64_t seed) {
+  HomeThread::run([&] { call(*rig.start(seed)); });
+  return shown();
+}
+
+bool Observer::shows_output_as_it_is() const {
+  return observed.shared_axes.empty() && (!law_ || law_->is_same_everywhere()) &&
+         (purpose_ != Purpose::independence || observed.related_axes.empty());
+}
+
+ArrayView Observer::view() {
+  if (!shows_output_as_it_is()) return shown();
+  return batched_ ? *batched_ : rig.view(rig.trial().output);
+}
+
+const Array& Observer::shown() {
+  const Array* shown = batched_ ? &(reduced_ = fetch(*batched_)) : &rig.output(rig.trial().output);
+  const auto reduce = [&](Array array) { shown = &(reduced_ = std::move(array)); };
+  if (!observed.shared_axes.empty()) reduce(first_along(*shown, observed.shared_axes));
   // Trials take turns by their seed.
   if (auto noise = law_ ? law_->noise(*shown, rig.trial().seed) : std::nullopt)
-    show(std::move(*noise));
+    reduce(std::move(*noise));
   if (purpose_ == Purpose::independence && !observed.related_axes.empty())
-    show(hashes_of(by_slices(*shown, observed.related_axes)));
+    reduce(hashes_of(by_slices(*shown, observed.related_axes)));
   return *shown;
 }
 

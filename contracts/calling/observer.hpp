@@ -24,7 +24,18 @@ class Observer {
   Observer(Target target, const Trial& trial, Purpose purpose = Purpose::dependence);
 
   const Array& run(State& state);
-  const Array& draw(uint64_t seed) { return run(*rig.start(seed)); }
+  const Array& draw(uint64_t seed);
+
+  void call(State& state);
+  /// Takes that for the output of the last call, which was in a batch.
+  void show(ArrayView output) { batched_ = output; }
+  /// The output of the last call.
+  const Array& shown();
+  /// The same, but left where it is if it needs no work on the host.
+  ArrayView view();
+  bool shows_output_as_it_is() const;
+  /// Calls have shown that it does not change them.
+  bool leaves_its_inputs() const { return rig.inputs().empty() || changes_inputs_ == false; }
 
   Rig rig;
   Observed observed;
@@ -38,6 +49,7 @@ class Observer {
   bool has_run_ = false;
   std::optional<bool> changes_inputs_;
   Expected law_;
+  std::optional<ArrayView> batched_;
   Array reduced_;
 };
 

@@ -11,14 +11,20 @@
 #include <utility>
 #include <vector>
 
+#include "contracts/calling/batch.hpp"
 #include "contracts/calling/heartbeat.hpp"
+#include "contracts/support/stopwatch.hpp"
 #include "rngcheck/cuda.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck::contracts {
 namespace {
 
+/// What the wait for a whole batch may take on top of the timeout.
+constexpr double kBatchSeconds = 1;
+
 constinit std::atomic<bool> gpu_was_called = false;
+constinit std::atomic<double> seconds_called = 0;
 
 /// A slow but sound kernel must not be taken for a hung one.
 double extra_seconds(Backend backend, const Trial& trial) {
@@ -50,18 +56,34 @@ Rig::Rig(Target target, Trial trial) : target_(target), trial_(std::move(trial))
   }
   for (const Operand& operand : signature.outputs) {
     const bool shared = trial_.placement.in_place && output_buffers_.empty() && !inputs_.empty();
-    output_buffers_.push_back(shared ? input_buffers_.front() : make_buffer(operand));
+    output_buffers_.push_back(shared ? input_buffers_.front() : make_output_buffer(operand));
     output_tensors_.push_back(output_buffers_.back()->tensor());
   }
   target_.subject.make_inputs(trial_, inputs_);
-  for (size_t i = 0; i < inputs_.size(); ++i) input_buffers_[i]->write(inputs_[i]);
+  write_inputs();
 }
 
 std::shared_ptr<GuardedBuffer> Rig::make_buffer(const Operand& operand) const {
   // Ours only get a copy of such a subject's outputs, so its inputs alone are placed.
   const Placement placement =
       target_.subject.info.allocates_outputs ? Placement{} : trial_.placement;
-  return std::make_shared<GuardedBuffer>(operand, placement, target_.backend, stream());
+  return std::make_shared<GuardedBuffer>(operand, placement, target_.backend, stream(),
+                                         target_.handling);
+}
+
+std::shared_ptr<GuardedBuffer> Rig::make_output_buffer(const Operand& operand) const {
+  const bool may_choose =
+      target_.subject.info.allocates_outputs && target_.backend != Backend::cuda;
+  try {
+    if (may_choose && target_.handling.judges_on_gpu &&
+        element_count(operand.shape) >= GuardedBuffer::kLeastOnGpu) {
+      return std::make_shared<GuardedBuffer>(operand, Placement{}, Backend::cuda, nullptr,
+                                             target_.handling);
+    }
+  } catch (const TooLittleMemory&) {
+    return make_buffer(operand);
+  }
+  return make_buffer(operand);
 }
 
 std::unique_ptr<State> Rig::start(std::optional<uint64_t> seed) {
@@ -69,9 +91,26 @@ std::unique_ptr<State> Rig::start(std::optional<uint64_t> seed) {
   std::unique_ptr<State> state = target_.subject.make_state(trial_.setting);
   state->seed(call_.seed, trial_.subsequence);
   if (trial_.offset != 0) state->seek(trial_.offset);
-  for (const int64_t n : trial_.earlier)
-    Rig(target_, resized(target_.subject, call_, n)).run(*state);
+  for (size_t i = 0; i < trial_.earlier.size(); ++i) {
+    if (i == earlier_.size()) {
+      earlier_.push_back(
+          std::make_unique<Rig>(target_, resized(target_.subject, call_, trial_.earlier[i])));
+    } else if (batch_ == nullptr) {
+      earlier_[i]->write_inputs();
+    }
+    earlier_[i]->call_.seed = call_.seed;
+    earlier_[i]->run(*state);
+  }
   return state;
+}
+
+void Rig::join(Batch* batch) {
+  batch_ = batch;
+  for (const auto& rig : earlier_) rig->join(batch);
+}
+
+void Rig::write_inputs() {
+  for (size_t i = 0; i < inputs_.size(); ++i) input_buffers_[i]->write(inputs_[i]);
 }
 
 void Rig::replace_input(size_t index, Array elements) {
@@ -84,12 +123,18 @@ void Rig::replace_input(size_t index, Array elements) {
 
 void Rig::run(State& state, uint8_t dirt) {
   require_declared_offsets(target_.subject, state, trial_);
-  for (const auto& buffer : output_buffers_) buffer->fill(dirt);
-  if (trial_.placement.in_place && !inputs_.empty()) input_buffers_.front()->write(inputs_.front());
   Invocation call = invocation();
   call.may_wait = true;
   call.dirt = dirt;
   if (held_input_) call.first_input = &*held_input_;
+  if (batch_ != nullptr) {
+    const InSubject marker(&call_, kBatchSeconds);
+    return batch_->queue(*this, state, call);
+  }
+  if (!target_.subject.info.allocates_outputs) {
+    for (const auto& buffer : output_buffers_) buffer->fill(dirt);
+  }
+  if (trial_.placement.in_place && !inputs_.empty()) input_buffers_.front()->write(inputs_.front());
   watch([&] { target_.subject.run(state, call); });
 }
 
@@ -103,6 +148,7 @@ void Rig::watch(const std::function<void()>& work) {
   if (target_.one_at_a_time != nullptr) turn = std::unique_lock(*target_.one_at_a_time);
   target_.keep_time();
   const InSubject marker(&call_, extra_seconds(target_.backend, trial_));
+  const Stopwatch stopwatch;
   try {
     work();
   } catch (const SubjectFault&) {
@@ -110,6 +156,9 @@ void Rig::watch(const std::function<void()>& work) {
     throw;
   }
   if (on_gpu) cuda::synchronize_device(0);
+  const double seconds = stopwatch.seconds();
+  fastest_call_ = std::min(fastest_call_, seconds);
+  seconds_called += seconds;
 }
 
 void Rig::poison(uint8_t byte) {
@@ -127,6 +176,13 @@ std::vector<Array> Rig::outputs() {
   return arrays;
 }
 
+KeptOutputs Rig::keep() {
+  KeptOutputs kept;
+  kept.reserve(output_buffers_.size());
+  for (const auto& buffer : output_buffers_) kept.emplace_back(buffer->view());
+  return kept;
+}
+
 Invocation Rig::invocation() const {
   return {trial_, target_.backend, input_tensors_, output_tensors_, stream()};
 }
@@ -136,6 +192,8 @@ uint64_t calls_worth(const Rig& rig, uint64_t planned) {
   const uint64_t excess = std::max<int64_t>(elements / std::max<int64_t>(rig.trial().size(), 1), 1);
   return std::max<uint64_t>(planned / excess, 1);
 }
+
+double seconds_in_subjects() { return seconds_called; }
 
 bool has_called_gpu() { return gpu_was_called; }
 
@@ -147,6 +205,12 @@ Outcome evaluate(Target target, const Trial& trial, const std::optional<Bytes>& 
   Outcome outcome{rig.outputs()};
   if (target.subject.info.has_offset) outcome.offset_after = state->offset();
   return outcome;
+}
+
+KeptOutputs outputs_of(Target target, const Trial& trial) {
+  Rig rig(target, trial);
+  rig.run(*rig.start());
+  return rig.keep();
 }
 
 Trial resized(const Subject& subject, Trial trial, int64_t n) {

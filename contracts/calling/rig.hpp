@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -8,9 +9,12 @@
 #include <vector>
 
 #include "contracts/calling/guarded_buffer.hpp"
+#include "contracts/calling/kept.hpp"
 #include "contracts/model/subject.hpp"
 
 namespace rngcheck::contracts {
+
+class Batch;
 
 /// The tensors and the stream for calls of one trial, with the inputs in place.
 class Rig {
@@ -22,19 +26,29 @@ class Rig {
 
   /// Sets each byte of the outputs to `dirt`, calls the subject and waits for all device work.
   void run(State& state, uint8_t dirt = 0);
+  /// Until it is given null, `run` leaves the call to the batch.
+  void join(Batch* batch);
   /// Only calls the subject.
   void queue(State& state);
   /// Runs the subject's code in `work`, and waits for all device work.
   void watch(const std::function<void()>& work);
   /// For the later calls. A subject that holds its inputs can only be given another first one.
   void replace_input(size_t index, Array elements);
+  /// Afresh, for a subject that may have changed them.
+  void write_inputs();
   /// Sets every byte outside the inputs' elements, guard zones included.
   void poison(uint8_t byte);
 
   /// Valid until that output is read again.
   const Array& output(size_t index) { return output_buffers()[index]->read(); }
   std::vector<Array> outputs();
+  /// Valid until the next call or read.
+  ArrayView view(size_t index) { return output_buffers()[index]->view(); }
+  KeptOutputs keep();
 
+  const Target& target() const { return target_; }
+  /// In seconds, with the wait for the device.
+  double fastest_call() const { return fastest_call_; }
   const Trial& trial() const { return trial_; }
   void* stream() const { return stream_.get(); }
   Invocation invocation() const;
@@ -49,6 +63,7 @@ class Rig {
 
  private:
   std::shared_ptr<GuardedBuffer> make_buffer(const Operand& operand) const;
+  std::shared_ptr<GuardedBuffer> make_output_buffer(const Operand& operand) const;
 
   Target target_;
   Trial trial_;
@@ -61,17 +76,27 @@ class Rig {
   std::vector<std::shared_ptr<GuardedBuffer>> output_buffers_;
   std::vector<Tensor> input_tensors_;
   std::vector<Tensor> output_tensors_;
+  /// For the calls that come before the trial's.
+  std::vector<std::unique_ptr<Rig>> earlier_;
+  Batch* batch_ = nullptr;
+  double fastest_call_ = INFINITY;
 };
 
 /// A plan counts calls by the trial's size. This is how many give as many elements, if the output
 /// is larger than that; at least one.
 uint64_t calls_worth(const Rig& rig, uint64_t planned);
 
+/// What calls of any subject have taken so far in this process.
+double seconds_in_subjects();
+
 /// Whether any subject has been called on the GPU in this process.
 bool has_called_gpu();
 
 /// Runs the trial's call, from `saved` if given and else from the trial's own state.
 Outcome evaluate(Target target, const Trial& trial, const std::optional<Bytes>& saved = {});
+
+/// Its outputs, from its own state.
+KeptOutputs outputs_of(Target target, const Trial& trial);
 
 /// The same trial with about `n` elements, and no calls before it.
 Trial resized(const Subject& subject, Trial trial, int64_t n);

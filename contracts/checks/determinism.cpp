@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <any>
 #include <array>
 #include <barrier>
 #include <chrono>
 #include <cstdint>
 #include <ctime>
 #include <future>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -29,9 +31,9 @@ std::string no_seed_cause(uint64_t seed) {
   return cat("seed ", seed, " is taken for \"no seed\", and the clock or entropy is used instead");
 }
 
-std::vector<Array> run_once(Rig& rig, uint8_t dirt = 0) {
+KeptOutputs run_once(Rig& rig, uint8_t dirt = 0) {
   rig.run(*rig.start(), dirt);
-  return rig.outputs();
+  return rig.keep();
 }
 
 /// Calls of odd sizes are the ones that leave half a pair or part of a block behind.
@@ -39,7 +41,8 @@ void run_other_call(Context& context, const Trial& trial, int64_t n) {
   try {
     Trial other = resized(context.subject(), trial, nearest_taken_size(context.target, n));
     other.seed = mix(trial.seed + n);
-    evaluate(context.target, other);
+    Rig rig(context.target, other);
+    rig.run(*rig.start());
   } catch (const NotCovered&) {
     context.notes.insert("some calls in between were declined");
   }
@@ -49,7 +52,7 @@ std::optional<Failure> check_repeats(Context& context, const Trial& trial) {
   const char* const hidden_state =
       "state kept between calls (a static counter, a cached value), or a race within the call";
   Rig rig(context.target, trial);
-  const std::vector<Array> first = run_once(rig);
+  const KeptOutputs first = run_once(rig);
   if (const auto difference = first_difference(first, run_once(rig))) {
     return failure_from(*difference, "run again from the same state", hidden_state);
   }
@@ -64,7 +67,7 @@ std::optional<Failure> check_repeats(Context& context, const Trial& trial) {
     return failure_from(*difference, "run again into a dirty buffer",
                         "the kernel reads its output, or leaves part of it unwritten");
   }
-  if (const auto difference = first_difference(first, evaluate(context.target, trial).outputs)) {
+  if (const auto difference = first_difference(first, outputs_of(context.target, trial))) {
     return failure_from(*difference, "run again into another buffer",
                         "the output's address reaches the values");
   }
@@ -86,7 +89,7 @@ std::optional<Failure> check_threads(Context& context, const Trial& trial) {
   if (!context.info().thread_safe) throw DoesNotApply("it cannot be called from several threads");
   // Each thread has a seed of its own, or a race would swap in equal values.
   std::vector<Rig> rigs;
-  std::vector<std::vector<Array>> alone;
+  std::vector<KeptOutputs> alone;
   rigs.reserve(kThreads);
   for (int thread = 0; thread < kThreads; ++thread) {
     Trial own = trial;
@@ -120,21 +123,48 @@ std::optional<Failure> check_threads(Context& context, const Trial& trial) {
   return std::nullopt;
 }
 
+KeptOutputs run_under(Rig& rig, uint64_t seed) {
+  rig.run(*rig.start(seed));
+  return rig.keep();
+}
+
+/// The outputs under each of `kNoSeeds`, at some time.
+struct Reading {
+  Trial trial;
+  std::vector<KeptOutputs> outputs;
+  bool follows_the_time = false;
+  std::time_t ended = 0;
+};
+
+Reading take_reading(Rig& rig) {
+  Reading reading{rig.trial()};
+  for (const uint64_t seed : kNoSeeds) {
+    const uint64_t now = std::time(nullptr);
+    const KeptOutputs& own = reading.outputs.emplace_back(run_under(rig, seed));
+    reading.follows_the_time |=
+        !first_difference(own, run_under(rig, now)) &&
+        count_differing(own.front().view(), run_under(rig, ~now).front().view()) >= 128;
+  }
+  reading.ended = std::time(nullptr);
+  return reading;
+}
+
+/// Then the other trials fill the wait for the next second.
+void read_early(Context& context, const Trial& trial) {
+  try {
+    Rig rig(context.target, trial);
+    context.set_aside = std::make_shared<const Reading>(take_reading(rig));
+  } catch (const NotCovered&) {
+    context.set_aside.reset();  // The trial itself meets that, and accounts for it.
+  }
+}
+
 /// A seed that stands for the time in seconds gives the same output until the next second.
 std::optional<Failure> check_clock(Context& context, const Trial& trial) {
   Rig rig(context.target, trial);
-  const auto under = [&](uint64_t seed) {
-    rig.run(*rig.start(seed));
-    return rig.outputs();
-  };
-  std::vector<std::vector<Array>> before;
-  bool follows_the_time = false;
-  for (const uint64_t seed : kNoSeeds) {
-    const uint64_t now = std::time(nullptr);
-    before.push_back(under(seed));
-    follows_the_time |= !first_difference(before.back(), under(now)) &&
-                        count_differing(before.back().front(), under(~now).front()) >= 128;
-  }
+  const auto* const early = std::any_cast<std::shared_ptr<const Reading>>(&context.set_aside);
+  const Reading before = early != nullptr && (*early)->trial == trial ? **early : take_reading(rig);
+  const bool follows_the_time = before.follows_the_time;
   // A subject with few outputs may match the time by chance, so only the wait convicts.
   const double seconds_left = context.target.deadline.seconds_left();
   if (follows_the_time && seconds_left < 1) throw OutOfTime();
@@ -142,11 +172,11 @@ std::optional<Failure> check_clock(Context& context, const Trial& trial) {
     context.notes.insert("not a second later");
     return std::nullopt;
   }
-  for (const std::time_t last = std::time(nullptr); std::time(nullptr) == last;)
+  while (std::time(nullptr) == before.ended)
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   for (size_t i = 0; i < kNoSeeds.size(); ++i) {
     const uint64_t seed = kNoSeeds.at(i);
-    if (const auto difference = first_difference(before[i], under(seed))) {
+    if (const auto difference = first_difference(before.outputs[i], run_under(rig, seed))) {
       return Failure{
           .seen = cat("run with seed ", seed, " again a second later: ", difference->text),
           .cause = no_seed_cause(seed),
@@ -179,7 +209,9 @@ std::vector<Trial> plan(Context& context) {
     }
   }
   add(Kind::usual, planner.large_sizes(6));
-  if (context.info().is_random) add(Kind::clock, {1024});
+  if (!context.info().is_random) return trials;
+  add(Kind::clock, {1024});
+  if (!quick) read_early(context, trials.back());
   return trials;
 }
 

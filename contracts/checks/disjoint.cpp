@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -35,10 +34,8 @@ Pairing pairing_for(Context& context, const Trial& trial) {
     return calls_in_a_row(context.target, trial, later_shape(context, trial));
   }
   const uint64_t calls = trial.experiment.amount;
-  const auto rig = std::make_shared<Rig>(context.target, trial);
-  Pairing pairing = calls_in_a_row(context.target, trial, trial.shape, [rig, calls](State& state) {
-    for (uint64_t i = 1; i < calls; ++i) rig->run(state);
-  });
+  Pairing pairing = calls_in_a_row(context.target, trial, trial.shape,
+                                   {.calls = std::max<uint64_t>(calls, 1) - 1});
   pairing.y_name = cat("the call ", calls, " later");
   return pairing;
 }
@@ -58,9 +55,8 @@ std::string needed_advance(Context& context, const Trial& trial, uint64_t granul
   const Stopwatch watch;
   const uint64_t reserved = context.subject().advance(trial);
   const auto overlaps = [&](uint64_t steps) {
-    const auto skip = [=](State& state) { state.seek(state.offset() + steps * granule); };
-    const Pairing pairing =
-        calls_in_a_row(context.target, trial, later_shape(context, trial), skip);
+    const Pairing pairing = calls_in_a_row(context.target, trial, later_shape(context, trial),
+                                           {.skip = steps * granule});
     return check_pairing(context, trial, pairing, "").has_value();
   };
   // Far more than any sampler draws for an element.

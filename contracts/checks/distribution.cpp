@@ -2,7 +2,9 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <iterator>
+#include <memory>
 #include <optional>
 #include <random>
 #include <string>
@@ -10,11 +12,13 @@
 #include <vector>
 
 #include "contracts/calling/observer.hpp"
+#include "contracts/calling/read_ahead.hpp"
 #include "contracts/checks/requirements.hpp"
 #include "contracts/checks/whole_fits.hpp"
 #include "contracts/laws/cdf_law.hpp"
 #include "contracts/laws/registry.hpp"
 #include "contracts/model/slices.hpp"
+#include "contracts/planning/bulk.hpp"
 #include "contracts/planning/trial_planner.hpp"
 #include "contracts/statistics/repeats.hpp"
 #include "contracts/statistics/tally.hpp"
@@ -34,8 +38,8 @@ Array residues_of(Array integers) {
 }
 
 /// Of related elements, one from each slice.
-const Array& draw_independent(Observer& observer, uint64_t seed, Array& held) {
-  const Array& output = observer.draw(seed);
+const Array& independent_part(Observer& observer, uint64_t seed, Array& held) {
+  const Array& output = observer.shown();
   if (observer.observed.related_axes.empty() || output.size() == 0) return output;
   const Array slices = by_slices(output, observer.observed.related_axes);
   const int64_t length = slices.operand.shape[1];
@@ -87,7 +91,8 @@ std::optional<Failure> check_distinct(Context& context, const Trial& trial,
                                       const Expectation& law) {
   Observer observer(context.target, trial, Observer::Purpose::fit);
   Array held;
-  const Array& output = draw_independent(observer, trial.seed, held);
+  observer.call(*observer.rig.start());
+  const Array& output = independent_part(observer, trial.seed, held);
   Words words;
   append_words(output, words);
   std::ranges::sort(words);
@@ -102,6 +107,32 @@ std::optional<Failure> check_distinct(Context& context, const Trial& trial,
       "the integer is made from too few random bits"};
 }
 
+void draw_into(Tally& tally, const std::shared_ptr<Observer>& observer, const Trial& trial) {
+  constexpr uint64_t kSeedsAhead = 256;
+  const Kind kind = trial.experiment.kind;
+  // A seed for each call, so that an overlap between calls is for `disjoint` alone to find.
+  std::mt19937_64 random(trial.seed);
+  ReadAhead calls(observer);
+  Array held;
+  uint64_t left = kind == Kind::bulk ? trial.experiment.amount
+                                     : calls_worth(observer->rig, trial.experiment.amount);
+  for (std::vector<uint64_t> seeds; left > 0; left -= seeds.size()) {
+    seeds.resize(std::min(left, kSeedsAhead));
+    std::ranges::generate(seeds, std::ref(random));
+    calls.expect(seeds);
+    for (const uint64_t seed : seeds) {
+      calls.go_to(seed);
+      if (kind == Kind::residue_calls) {
+        tally.add(residues_of(independent_part(*observer, seed, held)));
+      } else {
+        tally.add(observer->observed.related_axes.empty()
+                      ? observer->view()
+                      : independent_part(*observer, seed, held));
+      }
+    }
+  }
+}
+
 std::optional<Failure> check(Context& context, const Trial& trial) {
   constexpr double kLeastValues = 200;
   constexpr double kLeastRareValues = 30;
@@ -112,17 +143,12 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   if (trial.experiment.kind == Kind::distinct) return check_distinct(context, trial, *expectation);
   const bool by_residue = trial.experiment.kind == Kind::residue_calls;
   if (by_residue) expectation = make_law("randint", {{"low", 0}, {"high", kResidues}});
-  Observer observer(context.target, trial, Observer::Purpose::fit);
-  const DType dtype = observer.rig.output_buffers()[trial.output]->tensor().dtype;
+  const auto observer = std::make_shared<Observer>(context.target, trial, Observer::Purpose::fit);
+  const DType dtype = observer->rig.output_buffers()[trial.output]->tensor().dtype;
   if (by_residue && is_float(dtype)) throw DoesNotApply("floats do not hold every large integer");
   Tally tally(expectation, dtype, trial.experiment.kind == Kind::ranked_calls, trial.seed);
-  // A seed for each call, so that an overlap between calls is for `disjoint` alone to find.
-  std::mt19937_64 seeds(trial.seed);
-  Array held;
-  for (uint64_t left = calls_worth(observer.rig, trial.experiment.amount); left > 0; --left) {
-    const Array& output = draw_independent(observer, seeds(), held);
-    by_residue ? tally.add(residues_of(output)) : tally.add(output);
-  }
+  draw_into(tally, observer, trial);
+  context.values += tally.total();
   const auto total = static_cast<double>(tally.total());
   if (total < kLeastValues) throw TooLittleData("there are too few values to judge");
   Tally::Verdict verdict = tally.judge();
@@ -133,6 +159,7 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
     return std::nullopt;
   }
   Failure failure = failure_of(tally, std::move(verdict), *expectation, dtype);
+  failure.is_final = trial.experiment.kind == Kind::bulk;
   if (by_residue) {
     failure.seen = cat("with values taken modulo ", kResidues, ": ", failure.seen);
     failure.cause = "the integer is made from a float, or from too few random bits";
@@ -169,8 +196,12 @@ class OutputPlan {
     // Many short calls, to judge the elements that only a tail path makes.
     for (int64_t n = 9; n <= 16; ++n) add(n, 1 << 20, 600);
     for (size_t setting = 0; setting < settings; ++setting) add(base + 3, 1 << 20, 256, setting);
-    add_bulk();
+    add_volume();
     for (const int64_t n : planner_.large_sizes(4)) add(n, n, 1);
+    const Observed observed = context_.info().observation_of(output_);
+    if (has_rows_ || !observed.shared_axes.empty() || !observed.related_axes.empty()) return;
+    if (const auto bulk = plan_bulk(context_, planner_.plain(1, output_), 27, 34))
+      trials_.push_back(*bulk);
   }
 
  private:
@@ -208,7 +239,7 @@ class OutputPlan {
     return rarity > 0 ? std::llround(std::min(512 / rarity, std::ldexp(1, bits))) : 0;
   }
 
-  void add_bulk() {
+  void add_volume() {
     const int doublings =
         (context_.effort == Effort::thorough ? 4 : 0) + std::min(context_.round, 6);
     if (!planner_.vocabulary(output_).empty()) {
@@ -275,7 +306,8 @@ Contract distribution_contract() {
   return {.name = "distribution",
           .holds_when = "values fit the declared distribution, overall and lane by lane",
           .scope = Scope::sampled_backend,
-          .experiments = {Kind::calls, Kind::ranked_calls, Kind::residue_calls, Kind::distinct},
+          .experiments = {Kind::calls, Kind::ranked_calls, Kind::residue_calls, Kind::distinct,
+                          Kind::bulk},
           .needs = {{Kind::calls}, {Kind::ranked_calls}},
           .require = require,
           .plan = plan,

@@ -60,18 +60,16 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   }
   const Signature signature = context.subject().signature(trial);
   Rig rig(context.target, trial);
-  std::array<std::vector<Array>, 2> outputs;
+  std::array<KeptOutputs, 2> outputs;
   for (size_t round = 0; round < kPoisons.size(); ++round) {
     const auto state = rig.start();
     rig.poison(kPoisons[round]);
     rig.run(*state, kPoisons[round]);
     if (auto failure = check_nothing_else_is_written(rig, signature, kPoisons[round]))
       return failure;
-    outputs[round] = rig.outputs();
+    outputs[round] = rig.keep();
   }
-  for (size_t i = 0; i < signature.outputs.size(); ++i) {
-    if (auto failure = find_unwritten(outputs[0][i], outputs[1][i])) return failure;
-  }
+  if (auto failure = find_unwritten(outputs[0], outputs[1])) return failure;
   const auto difference = first_difference(outputs[0], outputs[1]);
   if (!difference) return std::nullopt;
   require_repeatable(context, trial);
@@ -102,7 +100,8 @@ Contract memory_contract() {
           .scope = Scope::every_backend,
           .plan = plan,
           .check = check,
-          .weight = 2};
+          .weight = 2,
+          .wants_fresh_memory = true};
 }
 
 }  // namespace rngcheck::contracts

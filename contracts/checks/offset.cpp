@@ -47,10 +47,10 @@ std::optional<Failure> check_moves_on(Context& context, const Trial& trial) {
   const SignTest test = sign_test(context.alpha, [&] {
     const auto state = rig.start(seeds());
     rig.run(*state);
-    const std::vector<Array> first = rig.outputs();
+    const KeptOutputs first = rig.keep();
     const auto next_is_same = [&](State& advanced) {
       rig.run(advanced);
-      return first_difference(first, rig.outputs()) ? 0.0 : 1.0;
+      return first_difference(first, rig.keep()) ? 0.0 : 1.0;
     };
     const double own_seed = next_is_same(*state);
     const auto other = rig.start(seeds());

@@ -5,10 +5,13 @@
 #include <iterator>
 #include <numeric>
 #include <optional>
+#include <random>
 #include <vector>
 
 #include "contracts/checks/requirements.hpp"
+#include "contracts/device/values.hpp"
 #include "contracts/model/slices.hpp"
+#include "contracts/planning/bulk.hpp"
 #include "contracts/planning/extreme_seeds.hpp"
 #include "contracts/planning/taken_sizes.hpp"
 #include "contracts/planning/trial_planner.hpp"
@@ -87,44 +90,105 @@ double chance_for_each(const Context& context, const Rig& rig, uint64_t calls) {
   return context.alpha / values * (is_picked ? 0x1p-32 : 1);
 }
 
-std::optional<Failure> check(Context& context, const Trial& trial) {
-  Rig rig(context.target, trial);
-  std::vector<Expected> expectations;
-  for (Trial each = trial; expectations.size() < rig.output_buffers().size();) {
-    each.output = static_cast<int>(expectations.size());
-    auto& expectation = expectations.emplace_back(context.subject().expectation(each));
-    if (expectation && !is_checkable(*expectation, rig)) {
-      context.notes.insert(
-          cat("not against the support of ", expectation->name, ", which needs an input of ones"));
-      expectation.reset();
+/// Holds a rig's outputs to their laws.
+class Inspector {
+ public:
+  Inspector(Context& context, Rig& rig, uint64_t calls)
+      : context_(context), rig_(rig), chance_(chance_for_each(context, rig, calls)) {
+    for (Trial each = rig.trial(); laws_.size() < rig.output_buffers().size();) {
+      each.output = static_cast<int>(laws_.size());
+      Expected& law = laws_.emplace_back(context.subject().expectation(each));
+      if (law && !is_checkable(*law, rig)) {
+        context.notes.insert(
+            cat("not against the support of ", law->name, ", which needs an input of ones"));
+        law.reset();
+      }
+      if (law) context.notes.insert("against the expected support");
     }
-    if (expectation) context.notes.insert("against the expected support");
+    excused_.resize(laws_.size());
   }
 
-  std::vector<std::optional<Indices>> excused(expectations.size());
-  const auto state = rig.start();
+  /// Of the last call.
+  std::optional<Failure> inspect() {
+    for (size_t i = 0; i < laws_.size(); ++i) {
+      const GuardedBuffer& buffer = *rig_.output_buffers()[i];
+      if (!laws_[i] && !is_float(buffer.tensor().dtype)) continue;
+      context_.values += buffer.tensor().size();
+      if (buffer.is_judged_on_gpu() && are_extremes_allowed(i)) continue;
+      has_fetched_much_ |= buffer.is_judged_on_gpu();
+      if (auto failure = inspect_on_host(i)) return failure;
+    }
+    return std::nullopt;
+  }
+
+  bool has_fetched_much() const { return has_fetched_much_; }
+
+ private:
+  bool are_extremes_allowed(size_t index) {
+    const Expected& law = laws_[index];
+    if (law && !law->is_same_everywhere()) return false;
+    const Array extremes = device::extremes(rig_.view(index));
+    return !(law ? law->first_unlikely(extremes, chance_)
+                 : first_not_meant(extremes, meant_of(context_.info(), static_cast<int>(index))));
+  }
+
+  std::optional<Failure> inspect_on_host(size_t index) {
+    const Expected& law = laws_[index];
+    const std::vector<int> shared =
+        context_.info().observation_of(static_cast<int>(index)).shared_axes;
+    const bool is_cut = !shared.empty() && law && law->is_tied_to_places();
+    const Array cut = is_cut ? first_along(rig_.output(index), shared) : Array();
+    const Array& output = is_cut ? cut : rig_.output(index);
+    const auto outlier =
+        law ? law->first_unlikely(output, chance_)
+            : first_drawn_not_finite(context_, rig_.trial(), index, output, excused_[index]);
+    if (!outlier) return std::nullopt;
+    return Failure{.seen = cat(output.element_name(outlier->index), " is ",
+                               describe(output.dtype(), output.bits(outlier->index)),
+                               ", but must be ", outlier->allowed),
+                   .cause = cause_of(*outlier, output),
+                   .index = outlier->index};
+  }
+
+  Context& context_;
+  Rig& rig_;
+  double chance_;
+  std::vector<Expected> laws_;
+  std::vector<std::optional<Indices>> excused_;
+  bool has_fetched_much_ = false;
+};
+
+std::optional<Failure> check_bulk(Context& context, const Trial& trial) {
+  Rig rig(context.target, trial);
+  Inspector inspector(context, rig, trial.experiment.amount);
+  std::mt19937_64 seeds(trial.seed);
+  for (uint64_t call = 0; call < trial.experiment.amount; ++call) {
+    Trial single = trial;
+    single.seed = seeds();
+    single.experiment = {};
+    rig.run(*rig.start(single.seed));
+    if (auto failure = inspector.inspect()) {
+      failure->seen.insert(0, cat("under seed ", single.seed, ", "));
+      failure->culprit = single;
+      return failure;
+    }
+    // Each further call would have to be fetched too, which takes a hundred times as long.
+    if (inspector.has_fetched_much()) break;
+  }
+  return std::nullopt;
+}
+
+std::optional<Failure> check(Context& context, const Trial& trial) {
+  if (trial.experiment.kind == Kind::bulk) return check_bulk(context, trial);
+  Rig rig(context.target, trial);
   const uint64_t calls = calls_worth(rig, trial.experiment.amount);
-  const double chance = chance_for_each(context, rig, calls);
+  Inspector inspector(context, rig, calls);
+  const auto state = rig.start();
   for (uint64_t call = 0; call < calls; ++call) {
     rig.run(*state);
-    for (size_t i = 0; i < expectations.size(); ++i) {
-      const std::vector<int> shared =
-          context.info().observation_of(static_cast<int>(i)).shared_axes;
-      const bool is_cut =
-          !shared.empty() && expectations[i] && expectations[i]->is_tied_to_places();
-      const Array cut = is_cut ? first_along(rig.output(i), shared) : Array();
-      const Array& output = is_cut ? cut : rig.output(i);
-      const auto outlier = expectations[i]
-                               ? expectations[i]->first_unlikely(output, chance)
-                               : first_drawn_not_finite(context, trial, i, output, excused[i]);
-      if (!outlier) continue;
-      return Failure{.seen = cat(call == 0 ? "" : cat("in call ", call + 1, " of a row, "),
-                                 output.element_name(outlier->index), " is ",
-                                 describe(output.dtype(), output.bits(outlier->index)),
-                                 ", but must be ", outlier->allowed),
-                     .cause = cause_of(*outlier, output),
-                     .index = outlier->index};
-    }
+    std::optional<Failure> failure = inspector.inspect();
+    if (failure && call > 0) failure->seen.insert(0, cat("in call ", call + 1, " of a row, "));
+    if (failure) return failure;
   }
   return std::nullopt;
 }
@@ -181,6 +245,10 @@ void plan_volume(Context& context, TrialPlanner& planner, std::vector<Trial>& tr
     trials.push_back(planner.plain(1 << 20));
     trials.back().experiment = {Kind::calls, static_cast<uint64_t>(calls)};
   }
+  const Expected law = context.subject().expectation(planner.describable(256, usual.output));
+  if (law && !law->is_same_everywhere()) return;
+  // So many miss a fault of one in 2^32 once in 3000 audits.
+  if (const auto bulk = plan_bulk(context, usual, 30, 35)) trials.push_back(*bulk);
 }
 
 std::vector<Trial> plan(Context& context) {
@@ -224,7 +292,7 @@ Contract range_contract() {
       .name = "range",
       .holds_when = "values stay finite, in the support and likely enough, also on extreme words",
       .scope = Scope::sampled_backend,
-      .experiments = {Kind::calls},
+      .experiments = {Kind::calls, Kind::bulk},
       .needs = {{Kind::usual}, {Kind::calls, 0.5}},
       .require = require,
       .plan = plan,

@@ -9,8 +9,8 @@ void require_random(Context& context) {
 }
 
 void require_repeatable(Context& context, const Trial& trial) {
-  const Outcome first = evaluate(context.target, trial);
-  if (first_difference(first.outputs, evaluate(context.target, trial).outputs)) {
+  const KeptOutputs first = outputs_of(context.target, trial);
+  if (first_difference(first, outputs_of(context.target, trial))) {
     throw NotCovered("its output is not repeatable; see determinism");
   }
 }

@@ -15,7 +15,7 @@ constexpr std::chrono::milliseconds kDelay{15};
 
 /// Makes the inputs, dirties the outputs, calls the subject and copies the outputs away, all
 /// on the call's stream and without waiting, while that stream or the default one is held back.
-std::vector<Array> run_against_delay(Context& context, const Trial& trial, bool delay_own_stream) {
+KeptOutputs run_against_delay(Context& context, const Trial& trial, bool delay_own_stream) {
   Rig rig(context.target, trial);
   // Memory that the subject recycles must not hold the right answer already.
   const auto other = rig.start(~trial.seed);
@@ -27,7 +27,8 @@ std::vector<Array> run_against_delay(Context& context, const Trial& trial, bool 
     std::vector<GuardedBuffer> buffers;
     buffers.reserve(operands.size());
     for (const Operand& operand : operands)
-      buffers.emplace_back(operand, trial.placement, Backend::cuda, rig.stream());
+      buffers.emplace_back(operand, trial.placement, Backend::cuda, rig.stream(),
+                           context.target.handling);
     return buffers;
   };
   std::vector<GuardedBuffer> sources = buffers_for(signature.inputs);
@@ -45,16 +46,16 @@ std::vector<Array> run_against_delay(Context& context, const Trial& trial, bool 
     for (size_t i = 0; i < snapshots.size(); ++i)
       snapshots[i].queue_copy_from(*rig.output_buffers()[i]);
   });
-  std::vector<Array> outputs;
+  KeptOutputs outputs;
   outputs.reserve(snapshots.size());
-  for (GuardedBuffer& snapshot : snapshots) outputs.push_back(snapshot.read());
+  for (GuardedBuffer& snapshot : snapshots) outputs.emplace_back(snapshot.view());
   return outputs;
 }
 
 std::optional<Failure> check(Context& context, const Trial& trial) {
   Rig rig(context.target, trial);
   rig.run(*rig.start(), 0xA5);
-  const std::vector<Array> expected = rig.outputs();
+  const KeptOutputs expected = rig.keep();
   for (const bool delay_own_stream : {true, false}) {
     const auto difference =
         first_difference(expected, run_against_delay(context, trial, delay_own_stream));

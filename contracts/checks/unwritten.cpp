@@ -75,20 +75,25 @@ std::optional<Failure> find_unwritten(const Array& first, const Array& second) {
       index};
 }
 
-std::optional<Failure> find_stale_memory(Target target, const Trial& trial) {
-  Rig rig(target, trial);
-  std::array<std::vector<Array>, 2> outputs;
-  for (size_t round = 0; round < kPoisons.size(); ++round) {
-    rig.run(*rig.start(), kPoisons.at(round));
-    outputs.at(round) = rig.outputs();
-  }
-  for (size_t i = 0; i < outputs[0].size(); ++i) {
-    if (auto failure = find_unwritten(outputs[0][i], outputs[1][i])) {
-      failure->cause = kCause;
+std::optional<Failure> find_unwritten(const KeptOutputs& first, const KeptOutputs& second) {
+  for (size_t i = 0; i < first.size(); ++i) {
+    if (have_same_bits(first[i].view(), second[i].view())) continue;
+    if (auto failure = find_unwritten(fetch(first[i].view()), fetch(second[i].view())))
       return failure;
-    }
   }
   return std::nullopt;
+}
+
+std::optional<Failure> find_stale_memory(Target target, const Trial& trial) {
+  Rig rig(target, trial);
+  std::array<KeptOutputs, 2> outputs;
+  for (size_t round = 0; round < kPoisons.size(); ++round) {
+    rig.run(*rig.start(), kPoisons.at(round));
+    outputs.at(round) = rig.keep();
+  }
+  auto failure = find_unwritten(outputs[0], outputs[1]);
+  if (failure) failure->cause = kCause;
+  return failure;
 }
 
 std::optional<std::string> stale_memory_cause(Target target, const Trial& trial) {

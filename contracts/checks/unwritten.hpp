@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "contracts/calling/kept.hpp"
 #include "contracts/model/contract.hpp"
 
 namespace rngcheck::contracts {
@@ -15,6 +16,7 @@ inline constexpr std::array<uint8_t, 2> kPoisons = {0xA5, 0x5A};
 
 /// From the outputs of one call under each poison.
 std::optional<Failure> find_unwritten(const Array& first, const Array& second);
+std::optional<Failure> find_unwritten(const KeptOutputs& first, const KeptOutputs& second);
 
 /// For a subject that allocates its outputs. To find nothing proves nothing, since its allocator
 /// may have given it other memory.

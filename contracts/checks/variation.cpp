@@ -97,10 +97,15 @@ std::optional<Failure> check_ever_varies(Context& context, const Trial& given) {
 /// For a size at or above one at which two seeds differ in many elements.
 std::optional<Failure> check_still_varies(Context& context, const Trial& trial) {
   Observer observer(context.target, trial);
-  const Array first = observer.draw(trial.seed);
+  const auto under = [&](uint64_t seed) {
+    observer.call(*observer.rig.start(seed));
+    return observer.view();
+  };
+  const Kept kept(under(trial.seed));
   for (const uint64_t step : {1, 2, 3}) {
-    if (count_differing(first, observer.draw(mix(trial.seed + step))) > 0) return std::nullopt;
+    if (!have_same_bits(kept.view(), under(mix(trial.seed + step)))) return std::nullopt;
   }
+  const Array first = fetch(kept.view());
   TrialPlanner planner(context);
   if (!planner.varies_much(trial.output) || planner.informative_size(trial.output) > trial.size())
     throw TooLittleData("the output varies too little at that size");

@@ -101,6 +101,7 @@ std::optional<Failure> check_whole_fit(Context& context, const Trial& trial,
     draws.replace_input = [&](const Array& input) { observer.rig.replace_input(0, input); };
   std::optional<Failure> failure = law.judge(draws);
   context.notes.merge(draws.notes);
+  context.values += draws.calls * observer.rig.output_buffers()[trial.output]->tensor().size();
   return failure;
 }
 

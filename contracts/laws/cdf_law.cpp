@@ -91,12 +91,12 @@ std::vector<double> CdfLaw::cdf_of_all(std::vector<double> values) const {
 }
 
 Cells CdfLaw::cells(DType dtype) const {
+  if (const std::scoped_lock lock(mutex_); cells_.contains(dtype)) return cells_.at(dtype);
+  // Not under the lock: the function may wait for the home thread, which may want these cells too.
+  const Cdf all = [this](std::vector<double> values) { return cdf_of_all(std::move(values)); };
+  const Cells made = cdf_cells(all, support().is_discrete, dtype, leeway(dtype));
   const std::scoped_lock lock(mutex_);
-  if (!cells_.contains(dtype)) {
-    const Cdf all = [this](std::vector<double> values) { return cdf_of_all(std::move(values)); };
-    cells_[dtype] = cdf_cells(all, support().is_discrete, dtype, leeway(dtype));
-  }
-  return cells_.at(dtype);
+  return cells_[dtype] = made;
 }
 
 void CdfLaw::validate(DType dtype) const {

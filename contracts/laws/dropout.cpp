@@ -1,6 +1,5 @@
 #include <cmath>
 #include <optional>
-#include <span>
 
 #include "contracts/laws/law_form.hpp"
 #include "contracts/statistics/cells.hpp"
@@ -26,10 +25,7 @@ class DropoutLaw final : public Expectation {
 
   Cells cells(DType /*dtype*/) const override { return mask_cells(p_); }
 
-  void prepare_for_cells(std::span<double> values) const override {
-    for (double& value : values) value = value != 0 ? 1 : 0;
-  }
-
+  bool counts_as_mask() const override { return true; }
   bool scales_its_input() const override { return true; }
 
  private:

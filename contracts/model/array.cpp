@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -35,17 +36,23 @@ Array Array::slice(int64_t first, int64_t count) const {
   return part;
 }
 
-std::string Array::element_name(int64_t index) const {
-  if (operand.shape.size() <= 1) return cat(operand.name, '[', index, ']');
-  Shape coordinates = operand.shape;
+std::string Operand::element_name(int64_t index) const {
+  if (shape.size() <= 1) return cat(name, '[', index, ']');
+  Shape coordinates = shape;
   int64_t rest = index;
   for (auto axis = coordinates.rbegin(); axis != coordinates.rend(); ++axis) {
     const int64_t extent = *axis;
     *axis = rest % extent;
     rest /= extent;
   }
-  return cat(operand.name, '[', join(coordinates), "] (element ", index, ')');
+  return cat(name, '[', join(coordinates), "] (element ", index, ')');
 }
+
+ArrayView::ArrayView(const Operand& declared, const void* first, bool on_gpu)
+    : operand(&declared),
+      data(static_cast<const std::byte*>(first)),
+      bytes(element_count(declared.shape) * size_of(declared.dtype)),
+      is_on_gpu(on_gpu) {}
 
 std::string describe(DType dtype, uint64_t bits) {
   return cat(element_text(dtype, bits), " (0x", to_hex(bits, size_of(dtype)), ')');

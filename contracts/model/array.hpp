@@ -20,6 +20,9 @@ struct Operand {
   std::string name;
   DType dtype = DType::f32;
   Shape shape;
+
+  /// `out[17]`, or `out[2, 3] (element 17)`.
+  std::string element_name(int64_t index) const;
 };
 
 /// An operand's elements on the host, in row-major order.
@@ -41,8 +44,22 @@ struct Array {
   /// Elements [first, first + count), flat.
   Array slice(int64_t first, int64_t count) const;
 
-  /// `out[17]`, or `out[2, 3] (element 17)`.
-  std::string element_name(int64_t index) const;
+  std::string element_name(int64_t index) const { return operand.element_name(index); }
+};
+
+/// An operand's elements in row-major order, on the host or on GPU 0. It owns nothing.
+struct ArrayView {
+  ArrayView(const Array& array)
+      : operand(&array.operand), data(array.bytes.data()), bytes(std::ssize(array.bytes)) {}
+  ArrayView(const Operand& declared, const void* first, bool on_gpu);
+
+  DType dtype() const { return operand->dtype; }
+  int64_t size() const { return bytes / size_of(dtype()); }
+
+  const Operand* operand;
+  const std::byte* data;
+  int64_t bytes;
+  bool is_on_gpu = false;
 };
 
 /// `0.5 (0x3f000000)`

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -35,6 +36,10 @@ struct Context {
   Spelling spelling;
   /// What the report should add about this run's coverage.
   std::set<std::string> notes;
+  /// How many values a check has judged, if its power lies in their number.
+  int64_t values = 0;
+  /// What the plan has set aside for its checks.
+  std::any set_aside;
 
   const Subject& subject() const { return target.subject; }
   const SubjectInfo& info() const { return target.subject.info; }
@@ -80,6 +85,8 @@ struct Contract {
   int weight = 1;
   /// When thorough, it has outputs that only a GPU may be able to hold.
   bool has_huge_calls = false;
+  /// Its buffers are never recycled, so that a far overrun faults.
+  bool wants_fresh_memory = false;
 
   /// Refuses an experiment that is another contract's.
   void validate(const Experiment& experiment) const;

@@ -6,7 +6,6 @@
 #include <memory>
 #include <optional>
 #include <set>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -93,8 +92,13 @@ class Expectation {
   virtual int64_t most_picks() const { return INT64_MAX; }
   /// It is made for the output as it is cut down along its shared axes, and fits no other shape.
   virtual bool is_tied_to_places() const { return varies_by_position(); }
-  /// Turns elements into the values that the cells are for.
-  virtual void prepare_for_cells(std::span<double> /*values*/) const {}
+  /// Its cells are for a mask: 0 where the element is, and else 1.
+  virtual bool counts_as_mask() const { return false; }
+  /// All elements are judged alike, and as they are. Such a law has no `noise`, and allows an
+  /// output just if it allows the `device::extremes` of that.
+  bool is_same_everywhere() const {
+    return judging() == Judging::by_cells && !varies_by_position();
+  }
 
   /// Refuses a dtype that cannot follow the law.
   virtual void validate(DType /*dtype*/) const {}

@@ -49,6 +49,7 @@ constexpr auto kWords = std::to_array<ExperimentWord>({
     {ranked_calls, "ranked-calls"},
     {residue_calls, "residue-calls"},
     {distinct, "distinct"},
+    {bulk, "bulk"},
     {split, "split"},
     {replicas, "replicas"},
     {rows, "rows"},

@@ -53,6 +53,8 @@ struct Experiment {
     ranked_calls,
     residue_calls,
     distinct,
+    // range and distribution: `amount` long calls on a GPU, each from a seed of its own
+    bulk,
     // invariance: as two calls
     split,
     // invariance: along axes that must be equal; a row in other batches; launched as on `gpu`

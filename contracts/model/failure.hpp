@@ -63,6 +63,8 @@ struct Failure {
   std::optional<std::pair<uint64_t, uint64_t>> seeds;
   /// A smaller trial would tell no more, and take long to find.
   bool is_final = false;
+  /// One of the trial's many calls, which fails by itself.
+  std::optional<Trial> culprit;
 };
 
 /// `situation: out[3] is ..., expected ...`

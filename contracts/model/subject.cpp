@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -31,6 +32,14 @@ uint64_t edge_bits(DType dtype, uint64_t hash) {
   return magnitudes[hash / 2 % magnitudes.size()] | (hash % 2 == 0 ? 0 : sign);
 }
 
+void fill_with_ones(Array& array) {
+  if (array.size() == 0) return;
+  array.set_value(0, 1);
+  const size_t all = array.bytes.size();
+  for (size_t done = size_of(array.dtype()); done < all; done *= 2)
+    std::copy_n(array.bytes.data(), std::min(done, all - done), array.bytes.data() + done);
+}
+
 }  // namespace
 
 Observed SubjectInfo::observation_of(int output) const {
@@ -56,12 +65,13 @@ void Subject::make_inputs(const Trial& trial, std::span<Array> inputs) const {
   for (Array& input : inputs) {
     stream = mix(stream);
     const DType dtype = input.dtype();
-    const uint64_t one = bits_of(dtype, 1);
+    if (trial.inputs == Inputs::ones) {
+      fill_with_ones(input);
+      continue;
+    }
     for (int64_t i = 0, size = input.size(); i < size; ++i) {
       const uint64_t hash = mix(stream + i);
-      if (trial.inputs == Inputs::ones) {
-        input.set_bits(i, one);
-      } else if (trial.inputs == Inputs::edges && is_float(dtype) && hash % 4 == 0) {
+      if (trial.inputs == Inputs::edges && is_float(dtype) && hash % 4 == 0) {
         input.set_bits(i, edge_bits(dtype, mix(hash)));
       } else {
         input.set_value(i, plain_value(dtype, mix(hash)));

@@ -1,6 +1,7 @@
 // What the contracts see of a built-in operator or a user's kernel. They never ask which it is.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -57,6 +58,12 @@ struct Signature {
   std::vector<Operand> outputs;
 };
 
+/// An output that the subject has made itself, and what keeps it from being used again.
+struct Lent {
+  Tensor tensor;
+  std::shared_ptr<void> owner;
+};
+
 /// One call, with its tensors in place.
 struct Invocation {
   const Trial& trial;
@@ -71,6 +78,8 @@ struct Invocation {
   uint8_t dirt = 0;
   /// For a subject that holds its inputs: what input 0 should hold instead.
   const Array* first_input = nullptr;
+  /// If set, a subject that allocates its outputs neither waits nor copies, but adds them to this.
+  std::vector<Lent>* lent = nullptr;
 
   Execution execution() const { return {backend, stream, trial.workers}; }
 };
@@ -145,6 +154,8 @@ struct SubjectInfo {
   std::string why_no_graph;
   /// Calls on different states may run at once.
   bool thread_safe = true;
+  /// Only the thread that started the audit may call it; see HomeThread.
+  bool has_home_thread = false;
   /// It makes its own outputs, and ours only get a copy.
   bool allocates_outputs = false;
   /// Why it cannot be given a stream, if there is a reason besides its back end.
@@ -179,10 +190,13 @@ struct SubjectInfo {
   const Shapes& widest_shapes() const { return declared_shapes ? *declared_shapes : shapes; }
 };
 
-/// Whether a subject took each shape that was put to it.
-struct ShapeMemo {
+/// What calls have shown of a subject.
+struct Memo {
   std::mutex mutex;
+  /// Whether it took each shape that was put to it.
   std::map<std::pair<Backend, Shape>, bool> taken;
+  /// It has returned memory that an earlier output still had.
+  std::atomic<bool> reuses_outputs = false;
 };
 
 class Subject;
@@ -202,7 +216,7 @@ class Subject {
   virtual ~Subject() = default;
 
   const SubjectInfo info;
-  mutable ShapeMemo memo;
+  mutable Memo memo;
 
   virtual Signature signature(const Trial& trial) const = 0;
   /// Fills the inputs of the signature, the same each time. If the subject is random they do not
@@ -256,6 +270,14 @@ class Subject {
 
 using Subjects = std::vector<std::shared_ptr<const Subject>>;
 
+/// The short cuts that the harness may take. None changes a verdict.
+struct Handling {
+  /// Its buffers come from pools, and so an overrun is less likely to fault.
+  bool recycles = false;
+  /// Long outputs stay on the GPU, and short calls are batched.
+  bool judges_on_gpu = false;
+};
+
 /// One back end of one subject.
 struct Target {
   const Subject& subject;
@@ -264,10 +286,12 @@ struct Target {
   std::mutex* one_at_a_time = nullptr;
   /// No call starts after it.
   Deadline deadline;
+  Handling handling;
 
   /// Another subject or back end, on the same terms.
   Target beside(const Subject& other, Backend on) const {
-    return {other, on, one_at_a_time, deadline};
+    const Handling there{handling.recycles, handling.judges_on_gpu && on == backend};
+    return {other, on, one_at_a_time, deadline, there};
   }
   void keep_time() const {
     if (deadline.has_passed()) throw OutOfTime();

@@ -17,10 +17,17 @@ Pairing one_call(Target target, const Trial& trial);
 /// The slices along `axes` whose number has that bit clear, with those that have it set.
 Pairing parted_slices(Target target, const Trial& trial, std::vector<int> axes, int bit);
 
-/// The trial's call with a later one of `later_shape` on the same state. `between` does whatever
-/// comes between them.
+/// What comes between two calls on one state.
+struct Pause {
+  /// Like the first.
+  uint64_t calls = 0;
+  /// Added to the offset.
+  uint64_t skip = 0;
+};
+
+/// The trial's call with a later one of `later_shape` on the same state.
 Pairing calls_in_a_row(Target target, const Trial& trial, const Shape& later_shape,
-                       std::function<void(State&)> between = {});
+                       Pause pause = {});
 
 /// The trial's call with one of the subject's neighbour, just before or just after it.
 Pairing beside_neighbour(Target target, const Trial& trial, bool neighbour_first);

@@ -95,7 +95,7 @@ const Sizes& sizes_to_try() {
 }
 
 bool takes(Target target, const Shape& shape) {
-  ShapeMemo& memo = target.subject.memo;
+  Memo& memo = target.subject.memo;
   const std::pair key(target.backend, shape);
   if (const std::scoped_lock lock(memo.mutex); memo.taken.contains(key)) return memo.taken.at(key);
   bool is_taken = true;

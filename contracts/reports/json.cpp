@@ -15,10 +15,12 @@ Json entry_for(const Result& result) {
                 {"backend", to_text(result.job.backend)},
                 {"verdict", to_text(result.verdict)},
                 {"seconds", result.seconds},
+                {"seconds_in_subject", result.seconds_in_subject},
                 {"coverage",
                  {{"trials", coverage.trials},
                   {"smallest_n", coverage.smallest},
                   {"largest_n", coverage.largest},
+                  {"values", coverage.values},
                   {"not_covered", coverage.not_covered},
                   {"notes", coverage.notes}}}};
   if (!result.reason.empty()) entry["reason"] = result.reason;

@@ -23,6 +23,7 @@ std::vector<bool> essentials(const Contract& contract, const std::vector<Trial>&
   std::map<std::pair<int, int>, size_t> largest_in_band;
   for (size_t i = 0; i < trials.size(); ++i) {
     const Trial& trial = trials[i];
+    if (trial.experiment.kind == Kind::bulk) continue;
     is_essential[i] = work_of(trial) <= kSmall;
     by_experiment[{trial.output, trial.experiment.kind}].push_back(i);
     if (!contract.needs.empty() &&
@@ -66,6 +67,7 @@ size_t put_essentials_first(const Contract& contract, std::vector<Trial>& trials
 }
 
 void Pace::record(const Trial& trial, double seconds) {
+  if (trial.experiment.kind == Kind::bulk) return;
   fastest_ = largest_work_ == 0 ? seconds : std::min(fastest_, seconds);
   if (work_of(trial) < largest_work_) return;
   largest_work_ = work_of(trial);
@@ -73,8 +75,8 @@ void Pace::record(const Trial& trial, double seconds) {
 }
 
 double Pace::seconds_for(const Trial& trial) const {
-  // The times of small trials are noise.
-  if (largest_work_ < kSmall) return 0;
+  // The times of small trials are noise, and a bulk is planned to fit.
+  if (largest_work_ < kSmall || trial.experiment.kind == Kind::bulk) return 0;
   return (its_seconds_ - fastest_) * work_of(trial) / largest_work_;
 }
 

@@ -68,6 +68,10 @@ std::optional<Failure> check_trial(const Contract& contract, Context& context, c
 }
 
 Finding shrunk(const Contract& contract, Context context, Finding finding) {
+  if (const std::optional<Trial> culprit = finding.failure.culprit) {
+    if (auto failure = fails_alike(contract, context, *culprit, finding.failure))
+      finding = {*culprit, std::move(*failure)};
+  }
   if (!contract.shrinks || finding.failure.is_final) return finding;
   const int64_t least = contract.draws_pictures && !finding.failure.is_fault ? kLeastPictured : 0;
   for (const int64_t more : {4, 8}) {

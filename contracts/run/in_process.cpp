@@ -6,11 +6,18 @@
 #include <vector>
 
 #include "contracts/checks/registry.hpp"
+#include "contracts/device/memory.hpp"
+#include "contracts/support/recycling.hpp"
 
 namespace rngcheck::contracts {
 
 InProcess::InProcess(Subjects subjects, const std::string& store) : subjects_(std::move(subjects)) {
   if (!store.empty()) store_.emplace(store);
+}
+
+InProcess::~InProcess() {
+  release_blocks();
+  device::release();
 }
 
 void InProcess::spread(size_t count, const std::function<void(const Lane&, size_t)>& work) {

@@ -14,6 +14,10 @@ class InProcess final : public Executor {
  public:
   /// `store` is a golden store's folder, or empty.
   InProcess(Subjects subjects, const std::string& store);
+  /// Gives back the memory that was kept from trial to trial.
+  ~InProcess() override;
+  InProcess(const InProcess&) = delete;
+  InProcess& operator=(const InProcess&) = delete;
 
   Inventory inventory() const override { return take_inventory(subjects_); }
   int lane_count() const override { return 1; }

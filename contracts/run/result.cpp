@@ -2,11 +2,22 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
 namespace rngcheck::contracts {
+namespace {
+
+/// Rounded down, so that it never claims more than was judged.
+std::string values_text(int64_t values) {
+  if (values < 1024) return cat(values, values == 1 ? " value" : " values");
+  return cat("2^", std::bit_width(static_cast<uint64_t>(values)) - 1, " values");
+}
+
+}  // namespace
 
 void Coverage::count(const Trial& trial, const std::string& why_not) {
   if (!why_not.empty()) {
@@ -27,6 +38,7 @@ std::string to_text(const Coverage& coverage) {
     parts.push_back(cat(coverage.trials, coverage.trials == 1 ? " trial" : " trials",
                         ", n = ", coverage.smallest,
                         coverage.largest > coverage.smallest ? cat(" to ", coverage.largest) : ""));
+    if (coverage.values > 0) parts.back() += cat(", ", values_text(coverage.values));
     parts.insert(parts.end(), coverage.notes.begin(), coverage.notes.end());
   }
   for (const auto& [reason, count] : coverage.not_covered)

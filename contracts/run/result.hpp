@@ -29,6 +29,8 @@ struct Coverage {
   int64_t trials = 0;
   int64_t smallest = 0;
   int64_t largest = 0;
+  /// How many values they judged, for the contracts whose power lies in that.
+  int64_t values = 0;
   /// How many were not, by reason.
   std::map<std::string, int64_t> not_covered;
   std::set<std::string> notes;
@@ -58,6 +60,8 @@ struct Result {
   std::string remedy;
   /// It is undecided, and that keeps the audit from being ok.
   bool withholds_ok = false;
+  /// In its calls, and in the waits for its work on the device.
+  double seconds_in_subject = 0;
 };
 
 std::string to_text(Verdict verdict);

@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "contracts/calling/heartbeat.hpp"
+#include "contracts/calling/rig.hpp"
+#include "contracts/device/memory.hpp"
 #include "contracts/planning/taken_sizes.hpp"
 #include "contracts/run/agenda.hpp"
 #include "contracts/run/diagnosis.hpp"
@@ -55,6 +57,7 @@ class JobRun {
 
   Result run() {
     announce_trial(nullptr);
+    const double called_before = seconds_in_subjects();
     try {
       run_rounds();
     } catch (const NotCovered& reason) {
@@ -78,6 +81,7 @@ class JobRun {
           context_.subject().code_for(contract_.name, *result_.trial, *result_.failure);
     }
     result_.seconds = watch_.seconds();
+    result_.seconds_in_subject = seconds_in_subjects() - called_before;
     return result_;
   }
 
@@ -148,7 +152,11 @@ class JobRun {
     std::mutex calling;
     std::set<std::string> notes;
     std::vector<Attempt> attempts(trials.size());
-    side_by_side(trials, threads, [&](size_t index) {
+    const Crew crew{threads,  // What the harness may hold on a GPU has room for two long searches.
+                    context_.target.handling.judges_on_gpu ? options_.most_elements / 2
+                                                           : options_.most_elements,
+                    context_.info().has_home_thread};
+    side_by_side(trials, crew, [&](size_t index) {
       Attempt& attempt =
           attempts[index] = {.trial = trials[index], .is_essential = index < essential};
       Context own = context_;
@@ -162,6 +170,7 @@ class JobRun {
       // Only the first round has to account for what a budget leaves out.
       if (attempt.fate != Fate::out_of_time || context_.round == 0)
         result_.coverage.count(attempt.trial, attempt.reason);
+      if (attempt.fate == Fate::decided) result_.coverage.values += own.values;
       if (attempt.fate != Fate::out_of_time) pace_.record(attempt.trial, watch.seconds());
       if (failure) findings_.emplace(index, Finding{attempt.trial, *failure});
       return !failure;
@@ -267,8 +276,10 @@ std::vector<Backend> backends_for(const Contract& contract, const Subject& subje
 Result run_job(const Contract& contract, Target target, const JobOptions& options,
                const GoldenStore* store, const Elsewhere& elsewhere) {
   const Job job{target.subject.info.name, contract.name, target.backend};
-  // The statistics read every output on the host, so one that the subject has made itself need not
-  // stop in our device memory on the way.
+  target.handling = {.recycles = !contract.wants_fresh_memory,
+                     .judges_on_gpu = target.backend == Backend::cuda && options.may_use_gpu &&
+                                      target.subject.info.gpu == 0 && device::is_usable()};
+  // An output that the subject has made itself then goes straight to where it is judged.
   const bool is_huge = contract.has_huge_calls && options.effort == Effort::thorough;
   if (target.subject.info.allocates_outputs && contract.scope == Scope::sampled_backend && !is_huge)
     target.backend = Backend::cpu;

@@ -14,6 +14,9 @@ namespace rngcheck::contracts {
 /// The chance that a whole run, of however many jobs, raises a false alarm.
 inline constexpr double kFalseAlarmRate = 1e-6;
 
+/// In a whole audit. The statistics take about 70 bytes for each.
+inline constexpr int64_t kMostElementsAtOnce = 17'000'000;
+
 struct JobOptions {
   Effort effort = Effort::standard;
   uint64_t seed = 0;
@@ -29,6 +32,10 @@ struct JobOptions {
   bool is_named = false;
   /// For the statistics of several trials at once.
   int threads = 1;
+  /// In those trials together.
+  int64_t most_elements = kMostElementsAtOnce;
+  /// Or else all outputs are fetched, and judged on the host.
+  bool may_use_gpu = true;
   /// Replaces the GPU that a profile's trials would otherwise model.
   std::optional<GpuGeometry> geometry;
   /// Checks just this, and does not shrink it.

@@ -1,5 +1,7 @@
 #include "contracts/run/side_by_side.hpp"
+#include "contracts/support/home_thread.hpp"
 
+#include <algorithm>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -12,12 +14,18 @@
 namespace rngcheck::contracts {
 namespace {
 
-/// The statistics take about 60 bytes an element.
-constexpr int64_t kMostElementsAtOnce = 17'000'000;
+/// Shorter trials are mostly calls, so the home thread may as well do all of their work.
+constexpr int64_t kLeastForAGuest = 1 << 12;
+
+int64_t elements_of(const Trial& trial) {
+  const bool has_next = trial.experiment.kind == Experiment::Kind::next_of;
+  return std::max(trial.size(), has_next ? static_cast<int64_t>(trial.experiment.amount) : 0);
+}
 
 class Queue {
  public:
-  explicit Queue(const std::vector<Trial>& trials) : trials_(trials) {}
+  Queue(const std::vector<Trial>& trials, int64_t most_elements)
+      : trials_(trials), most_elements_(most_elements) {}
 
   void drain(const std::function<bool(size_t)>& work) {
     while (const std::optional<size_t> index = take()) {
@@ -35,21 +43,22 @@ class Queue {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] {
       return next_ == trials_.size() || elements_ == 0 ||
-             elements_ + trials_[next_].size() <= kMostElementsAtOnce;
+             elements_ + elements_of(trials_[next_]) <= most_elements_;
     });
     if (next_ == trials_.size()) return std::nullopt;
-    elements_ += trials_[next_].size();
+    elements_ += elements_of(trials_[next_]);
     return next_++;
   }
 
   void finish(size_t index, bool go_on) {
     const std::scoped_lock lock(mutex_);
-    elements_ -= trials_[index].size();
+    elements_ -= elements_of(trials_[index]);
     if (!go_on) next_ = trials_.size();
     changed_.notify_all();
   }
 
   const std::vector<Trial>& trials_;
+  int64_t most_elements_;
   std::mutex mutex_;
   std::condition_variable changed_;
   size_t next_ = 0;
@@ -58,9 +67,20 @@ class Queue {
 
 }  // namespace
 
-void side_by_side(const std::vector<Trial>& trials, int threads,
+void side_by_side(const std::vector<Trial>& trials, const Crew& crew,
                   const std::function<bool(size_t)>& work) {
-  Queue queue(trials);
+  Queue queue(trials, crew.most_elements);
+  const int threads = static_cast<int>(std::min<size_t>(crew.threads, trials.size()));
+  if (crew.has_home && threads > 1) {
+    return HomeThread::host(threads, [&] {
+      queue.drain([&](size_t index) {
+        if (elements_of(trials[index]) >= kLeastForAGuest) return work(index);
+        bool goes_on = false;
+        HomeThread::run([&] { goes_on = work(index); });
+        return goes_on;
+      });
+    });
+  }
   std::vector<std::future<void>> others;
   for (int i = 1; i < threads; ++i)
     others.push_back(std::async(std::launch::async, [&] { queue.drain(work); }));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <vector>
 
@@ -8,10 +9,17 @@
 
 namespace rngcheck::contracts {
 
-/// Calls `work` with each index of `trials`, starting them in order on up to `threads` threads,
-/// and with few large ones at a time. Once a call returns false no more are started, so every
-/// trial before that one is done, as if they had run in turn.
-void side_by_side(const std::vector<Trial>& trials, int threads,
+struct Crew {
+  int threads = 1;
+  /// In the trials that run at once, unless there is just one.
+  int64_t most_elements = INT64_MAX;
+  /// The calling thread is their HomeThread, and not one of them.
+  bool has_home = false;
+};
+
+/// Calls `work` with each index of `trials`, starting them in order. Once a call returns false no
+/// more are started, so every trial before that one is done, as if they had run in turn.
+void side_by_side(const std::vector<Trial>& trials, const Crew& crew,
                   const std::function<bool(size_t)>& work);
 
 }  // namespace rngcheck::contracts

@@ -34,6 +34,8 @@ Inventory take_inventory(const Subjects& subjects) {
   if (gpu && cuda::device_count() > 0) {
     inventory.gpu = cuda::device_name(*gpu);
     inventory.is_gpu_exclusive = cuda::is_exclusive(*gpu);
+    inventory.samples_on_gpu = std::ranges::any_of(
+        subjects, [](const auto& subject) { return subject->info.sampled == Backend::cuda; });
   }
   return inventory;
 }

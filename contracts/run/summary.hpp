@@ -23,6 +23,8 @@ struct Inventory {
   std::string gpu;
   /// Only one process at a time can use it.
   bool is_gpu_exclusive = false;
+  /// The statistical contracts of a subject run there.
+  bool samples_on_gpu = false;
 };
 
 Inventory take_inventory(const Subjects& subjects);

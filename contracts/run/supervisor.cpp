@@ -44,7 +44,8 @@ Supervisor::Supervisor(LoadSpec spec, WorkerOptions options)
     : spec_(std::move(spec)), options_(std::move(options)), first_worker_(make_worker()) {
   try {
     inventory_ = first_worker_.ask(query(Query::Kind::describe, {})).inventory;
-    if (inventory_.is_gpu_exclusive) options_.count = 1;
+    // Processes take turns on a GPU, and each holds half a gigabyte of it. Threads do neither.
+    if (inventory_.is_gpu_exclusive || inventory_.samples_on_gpu) options_.count = 1;
   } catch (const WorkerLost& loss) {
     if (spec_.is_builtin())
       throw std::runtime_error(cat("the worker did not start: ", loss.what()));

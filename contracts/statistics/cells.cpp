@@ -1,4 +1,5 @@
 #include "contracts/statistics/cells.hpp"
+#include "contracts/support/vectorised.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -40,6 +41,17 @@ Cells cut(const Continuous& law, DType dtype, double least_slack, double most_sl
              law.cdf(high + rounding) + slack);
   }
   return cells;
+}
+
+/// A binary search for all values at once, a level at a time, has no branch to mispredict.
+RNGCHECK_VECTORISED void search(std::span<const double> edges, std::span<const double> values,
+                                uint32_t* __restrict cells) {
+  std::fill_n(cells, values.size(), 0);
+  for (auto step = static_cast<uint32_t>((edges.size() + 1) / 2); step > 0; step /= 2) {
+    const double* const middles = &edges[step - 1];
+    for (size_t i = 0; i < values.size(); ++i)
+      cells[i] += step * static_cast<uint32_t>(values[i] >= middles[static_cast<int>(cells[i])]);
+  }
 }
 
 }  // namespace
@@ -127,14 +139,7 @@ CellFinder::CellFinder(const Cells& cells)
 }
 
 void CellFinder::find(std::span<const double> values, std::span<uint32_t> cells) const {
-  // A binary search for all values at once, a level at a time, has no branch to mispredict.
-  std::ranges::fill(cells, 0);
-  for (auto step = static_cast<uint32_t>((edges_.size() + 1) / 2); step > 0; step /= 2) {
-    const double* const middles = &edges_[step - 1];
-    for (size_t i = 0; i < values.size(); ++i) {
-      cells[i] += step * static_cast<uint32_t>(values[i] >= middles[cells[i]]);
-    }
-  }
+  search(edges_, values, cells.data());
   for (uint32_t& cell : cells) cell = std::min(cell, last_cell_);
 }
 

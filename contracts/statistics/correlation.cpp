@@ -1,17 +1,17 @@
 #include "contracts/statistics/correlation.hpp"
-
-#include <kiss_fftr.h>
+#include "contracts/device/peaks.hpp"
+#include "contracts/statistics/convolution.hpp"
+#include "contracts/support/vectorised.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <map>
-#include <memory>
 #include <numeric>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -20,57 +20,81 @@ namespace {
 
 /// Longer outputs are folded to this length, which stays in cache. That costs a factor of about
 /// two in sensitivity at 2^22 elements, and lets a few dozen such sizes be tried.
-constexpr int64_t kLongestTransform = int64_t{1} << 20;
+constexpr int64_t kLongestTransform = kLongestConvolution;
+static_assert(kLongestTransform == device::kTransformLength);
 
-kiss_fftr_cfg plan_for(int length, bool inverse) {
-  using Plan = std::unique_ptr<kiss_fftr_state, decltype([](void* plan) { kiss_fftr_free(plan); })>;
-  // A plan holds scratch space, so threads cannot share one.
-  thread_local std::map<std::pair<int, bool>, Plan> plans;
-  Plan& plan = plans[{length, inverse}];
-  if (!plan) plan.reset(kiss_fftr_alloc(length, inverse ? 1 : 0, nullptr, nullptr));
-  if (!plan) throw std::bad_alloc();
-  return plan.get();
+int64_t length_for(int64_t span) {
+  return static_cast<int64_t>(
+      std::bit_ceil<uint64_t>(std::clamp<int64_t>(span, 4, kLongestTransform)));
 }
 
-std::vector<kiss_fft_cpx> folded_spectrum(const Sample& one, const Sample& other, int length) {
-  std::vector<float> folded(length);
-  for (int64_t first = 0; first < one.size(); first += length) {
-    const int8_t* const a = &one.scores[first];
-    const int8_t* const b = &other.scores[first];
-    float* const sums = folded.data();
-    const int64_t count = std::min<int64_t>(length, one.size() - first);
-    for (int64_t i = 0; i < count; ++i) sums[i] += static_cast<float>(a[i] - b[i]);
+/// Adds up the differences in score at the positions that are equal modulo the length of `sums`.
+RNGCHECK_VECTORISED void fold(const Sample& one, const Sample& other, std::span<float> sums) {
+  constexpr int64_t kRun = 2048;
+  const int64_t length = std::ssize(sums);
+  for (int64_t begin = 0; begin < length; begin += kRun) {
+    float* __restrict const run = &sums[begin];
+    const int64_t most = std::min(kRun, length - begin);
+    std::fill_n(run, most, 0);
+    for (int64_t first = begin; first < one.size(); first += length) {
+      const int8_t* const a = &one.scores[first];
+      const int8_t* const b = &other.scores[first];
+      for (int64_t i = 0, count = std::min(most, one.size() - first); i < count; ++i)
+        run[i] += static_cast<float>(a[i] - b[i]);
+    }
   }
-  std::vector<kiss_fft_cpx> spectrum(length / 2 + 1);
-  kiss_fftr(plan_for(length, false), folded.data(), spectrum.data());
-  return spectrum;
 }
 
-/// The few bins whose sums are above `threshold` standard deviations, greatest first.
-std::vector<int64_t> peaks_of(const std::vector<float>& sums, double threshold) {
-  constexpr size_t kMostPeaks = 4;
-  const double power = std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0);
-  const double bar = threshold * std::sqrt(power / static_cast<double>(sums.size()));
-  std::vector<int64_t> peaks;
+/// The bins whose sums are above `threshold` standard deviations.
+RNGCHECK_VECTORISED std::vector<Peak> peaks_of(std::span<const float> sums, double threshold) {
+  // Sums of their own, or the compiler would have to add in order.
+  std::array<double, 16> powers{};
+  const size_t lanes = std::min(powers.size(), sums.size());
+  for (size_t first = 0; first < sums.size(); first += lanes) {
+    for (size_t i = 0; i < lanes; ++i) powers[i] += double{sums[first + i]} * sums[first + i];
+  }
+  const double power = std::accumulate(powers.begin(), powers.end(), 0.0);
+  const auto bar =
+      static_cast<float>(threshold * std::sqrt(power / static_cast<double>(sums.size())));
+  std::vector<Peak> peaks;
   for (int64_t bin = 0; bin < std::ssize(sums); ++bin) {
-    if (std::abs(sums[bin]) > bar) peaks.push_back(bin);
+    if (std::abs(sums[bin]) > bar) peaks.push_back({bin, sums[bin]});
   }
-  std::ranges::sort(peaks, std::greater{}, [&](int64_t bin) { return std::abs(sums[bin]); });
-  peaks.resize(std::min(peaks.size(), kMostPeaks));
   return peaks;
 }
 
-}  // namespace
+Sample scores_on_host(const device::Sample& sample) {
+  // Its keys only tell its size.
+  return {Scratch<uint32_t>(sample.scores.size()), sample.scores.fetch<Scratch<int8_t>>()};
+}
 
-LagCorrelation correlation_at(const Crossing& crossing, int64_t lag) {
+std::vector<Peak> peaks_of(const Crossing& crossing, int64_t length, double threshold) {
+  const auto on_gpu = crossing.on_gpu();
+  if (!on_gpu) return peaks_of(circular_correlation(crossing, length), threshold);
+  if (auto peaks = device::correlation_peaks(*on_gpu, length, threshold)) return std::move(*peaks);
+  const Sample x = scores_on_host(on_gpu->x);
+  const Sample y = scores_on_host(on_gpu->y);
+  const Sample other_x = scores_on_host(on_gpu->other_x);
+  const Sample other_y = scores_on_host(on_gpu->other_y);
+  return peaks_of({x, crossing.within_one_call() ? x : y, other_x, other_y}, length, threshold);
+}
+
+/// The few highest, from the top down.
+std::vector<int64_t> bins_of(std::vector<Peak> peaks) {
+  constexpr size_t kMostPeaks = 4;
+  std::ranges::sort(peaks, {},
+                    [](const Peak& peak) { return std::pair(-std::abs(peak.sum), peak.bin); });
+  std::vector<int64_t> bins(std::min(peaks.size(), kMostPeaks));
+  for (size_t i = 0; i < bins.size(); ++i) bins[i] = peaks[i].bin;
+  return bins;
+}
+
+RNGCHECK_VECTORISED LagSums lag_sums(const Crossing& crossing, int64_t lag) {
   // Sums of this many products of two differences fit in 32 bits.
   constexpr int64_t kBlock = 1 << 16;
   const int64_t begin = std::max<int64_t>(0, -lag);
   const int64_t end = std::min(crossing.x.size(), crossing.y.size() - lag);
-  double sum = 0;
-  double variance = 0;
-  double x_power = 0;
-  double y_power = 0;
+  LagSums sums;
   for (int64_t first = begin; first < end; first += kBlock) {
     const int8_t* const x = &crossing.x.scores[first];
     const int8_t* const other_x = &crossing.other_x.scores[first];
@@ -89,26 +113,36 @@ LagCorrelation correlation_at(const Crossing& crossing, int64_t lag) {
       y_squares += dy * dy;
       product_squares += static_cast<uint32_t>(product * product);
     }
-    sum += products;
-    x_power += x_squares;
-    y_power += y_squares;
-    variance += static_cast<double>(product_squares);
+    sums.products += products;
+    sums.product_squares += static_cast<int64_t>(product_squares);
+    sums.x_squares += x_squares;
+    sums.y_squares += y_squares;
   }
-  if (variance == 0) return {lag};
-  return {lag, sum / std::sqrt(variance), sum / std::sqrt(x_power * y_power)};
+  return sums;
 }
 
-std::vector<float> circular_correlation(const Crossing& crossing, int64_t span) {
-  const auto length =
-      static_cast<int>(std::bit_ceil<uint64_t>(std::clamp<int64_t>(span, 4, kLongestTransform)));
-  const auto x = folded_spectrum(crossing.x, crossing.other_x, length);
-  auto y = crossing.within_one_call() ? x : folded_spectrum(crossing.y, crossing.other_y, length);
-  for (size_t i = 0; i < y.size(); ++i) {
-    y[i] = {x[i].r * y[i].r + x[i].i * y[i].i, x[i].r * y[i].i - x[i].i * y[i].r};
-  }
-  std::vector<float> sums(length);
-  kiss_fftri(plan_for(length, true), y.data(), sums.data());
-  for (float& sum : sums) sum /= static_cast<float>(length);
+}  // namespace
+
+LagCorrelation correlation_at(const Crossing& crossing, int64_t lag) {
+  const auto on_gpu = crossing.on_gpu();
+  const LagSums sums = on_gpu ? device::lag_sums(*on_gpu, lag) : lag_sums(crossing, lag);
+  if (sums.product_squares == 0) return {lag};
+  const auto sum = static_cast<double>(sums.products);
+  return {
+      lag, sum / std::sqrt(static_cast<double>(sums.product_squares)),
+      sum / std::sqrt(static_cast<double>(sums.x_squares) * static_cast<double>(sums.y_squares))};
+}
+
+Scratch<float> circular_correlation(const Crossing& crossing, int64_t span) {
+  // With x backwards, the imaginary part of (x + iy) convolved with itself is twice the
+  // correlation.
+  Scratch<float> x(length_for(span));
+  Scratch<float> sums(x.size());
+  fold(crossing.x, crossing.other_x, x);
+  fold(crossing.y, crossing.other_y, sums);
+  std::reverse(x.begin() + 1, x.end());
+  for (float& value : x) value /= 2;
+  convolve_with_itself(x, sums);
   if (crossing.within_one_call()) sums[0] = 0;  // Every element matches itself.
   return sums;
 }
@@ -116,13 +150,12 @@ std::vector<float> circular_correlation(const Crossing& crossing, int64_t span) 
 std::optional<LagCorrelation> suspect_lag(const Crossing& crossing) {
   // Just past a power of two, folding the few extra elements halves the work.
   const int64_t longest = std::max(crossing.x.size(), crossing.y.size());
-  const std::vector<float> sums = circular_correlation(crossing, longest - longest / 16);
-  const int64_t length = std::ssize(sums);
+  const int64_t length = length_for(longest - longest / 16);
   // A little above the greatest of that many normal deviates. It only saves time: a suspect
   // proves nothing until it is confirmed.
   const double threshold = std::max(5.5, std::sqrt(2 * std::log(length)) + 0.7);
 
-  std::vector<int64_t> bins = peaks_of(sums, threshold - 1);
+  std::vector<int64_t> bins = bins_of(peaks_of(crossing, length, threshold - 1));
   // Bin 0 hides the multiples of the length within one call, and is the likeliest lag between two.
   bins.push_back(0);
   // Where all elements share their noise, no lag stands out from the others.

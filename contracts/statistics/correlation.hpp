@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "contracts/statistics/sample.hpp"
 
@@ -23,7 +22,7 @@ LagCorrelation correlation_at(const Crossing& crossing, int64_t lag);
 /// Searches all lags by FFT for the one that stands out most, if any does.
 std::optional<LagCorrelation> suspect_lag(const Crossing& crossing);
 
-/// The sums of products for each lag modulo the length of the result.
-std::vector<float> circular_correlation(const Crossing& crossing, int64_t span);
+/// The sums of products for each lag modulo the length of the result. The samples are on the host.
+Scratch<float> circular_correlation(const Crossing& crossing, int64_t span);
 
 }  // namespace rngcheck::contracts

@@ -1,18 +1,16 @@
 #include "contracts/statistics/dependence.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <numeric>
 #include <optional>
-#include <random>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "contracts/calling/kept.hpp"
 #include "contracts/statistics/correlation.hpp"
 #include "contracts/statistics/fingerprints.hpp"
 #include "contracts/statistics/rare_events.hpp"
@@ -25,43 +23,7 @@ namespace {
 /// Repeats, one lag and two lengths of run: each suspect gets an equal share of alpha.
 constexpr int kMostSuspects = 4;
 
-/// Draws a pairing under fresh seeds, two at a time.
-class Crossings {
- public:
-  Crossings(const Pairing& pairing, uint64_t seed) : pairing_(pairing), seeds_(seed) {}
-
-  Crossing next(bool with_scores) {
-    for (size_t side = 0; side < 2; ++side) {
-      last_seeds_[side] = seeds_();
-      const auto [x, y] = pairing_.draw(last_seeds_[side]);
-      within_one_call_ = x == y;
-      take(*x, x_scorer_, x_[side], with_scores);
-      if (!within_one_call_) take(*y, y_scorer_, y_[side], with_scores);
-    }
-    const auto& y = within_one_call_ ? x_ : y_;
-    return {x_[0], y[0], x_[1], y[1]};
-  }
-
-  uint64_t first_seed_of_last() const { return last_seeds_[0]; }
-
- private:
-  static void take(const Array& array, std::optional<Scorer>& scorer, Sample& sample,
-                   bool with_scores) {
-    take_keys(array, sample.keys);
-    if (!with_scores) return;
-    if (!scorer) scorer.emplace(array);
-    scorer->score(array, sample.scores);
-  }
-
-  const Pairing& pairing_;
-  std::mt19937_64 seeds_;
-  std::array<uint64_t, 2> last_seeds_{};
-  bool within_one_call_ = false;
-  std::optional<Scorer> x_scorer_;
-  std::optional<Scorer> y_scorer_;
-  std::array<Sample, 2> x_;
-  std::array<Sample, 2> y_;
-};
+using With = Crossings::With;
 
 double difference_power(const Sample& one, const Sample& other) {
   return std::inner_product(one.scores.begin(), one.scores.end(), other.scores.begin(), 0.0,
@@ -70,7 +32,7 @@ double difference_power(const Sample& one, const Sample& other) {
 
 struct Suspect {
   std::function<double(const Crossing&)> evidence;
-  bool needs_scores = false;
+  With needs = With::nothing;
   std::string claim;
   /// Two elements to show, under the seed of the search.
   std::optional<Repeat> example;
@@ -79,11 +41,11 @@ struct Suspect {
 
 class Search {
  public:
-  Search(const Pairing& pairing, uint64_t seed, Effort effort)
-      : pairing_(pairing), crossings_(pairing, seed), effort_(effort) {}
+  Search(const Pairing& pairing, uint64_t seed, Effort effort, bool may_use_gpu)
+      : pairing_(pairing), crossings_(pairing, seed, may_use_gpu), effort_(effort) {}
 
   std::optional<Failure> run(double alpha) {
-    const Crossing first = crossings_.next(true);
+    const Crossing first = crossings_.next(With::scores);
     const uint64_t searched_seed = crossings_.first_seed_of_last();
     within_one_call_ = first.within_one_call();
     x_size_ = first.x.size();
@@ -97,7 +59,7 @@ class Search {
     if (can_correlate) suspect_a_lag(first);
     suspect_runs(first);
     std::optional<RareEvents> events;
-    if (!can_correlate) events.emplace(first);
+    if (!can_correlate) events.emplace(crossings_.fetch_keys());
     // A first look, as soon as matches by chance are few, usually finds none and saves the rest.
     constexpr double kBitsShortAtFirstLook = 11;
     // A position that has not changed yet hides a copy.
@@ -111,8 +73,11 @@ class Search {
     }
 
     for (const Suspect& suspect : suspects_) {
+      int64_t rounds = 0;
       const SignTest test = sign_test(alpha / kMostSuspects, [&] {
-        return suspect.evidence(crossings_.next(suspect.needs_scores));
+        // A suspect that has lasted so far is likely to last as long again.
+        crossings_.expect(std::min<int64_t>(++rounds, 8));
+        return suspect.evidence(crossings_.next(suspect.needs));
       });
       if (test.p_value <= alpha / kMostSuspects) return convict(suspect, test, searched_seed);
     }
@@ -129,11 +94,11 @@ class Search {
   }
 
   void add_fingerprints(const Crossing& crossing) {
-    x_.add(crossing.x.keys);
-    x_.add(crossing.other_x.keys);
+    x_.add(crossing.x);
+    x_.add(crossing.other_x);
     if (within_one_call_) return;
-    y_.add(crossing.y.keys);
-    y_.add(crossing.other_y.keys);
+    y_.add(crossing.y);
+    y_.add(crossing.other_y);
   }
 
   double affordable_seeds() const {
@@ -147,7 +112,9 @@ class Search {
       const bool is_measured = std::min(x_size_, y_size_) * (x_.seeds() - 1) >= 64;
       if (x_.seeds() >= most_seeds) return false;
       if (is_measured && bits_per_element() * most_seeds < bits) return false;
-      add_fingerprints(crossings_.next(false));
+      const double wanted = bits / std::max(bits_per_element(), 1e-3);
+      crossings_.expect(std::llround(std::min(wanted, most_seeds) - x_.seeds() + 1) / 2);
+      add_fingerprints(crossings_.next(With::nothing));
     }
     return true;
   }
@@ -165,7 +132,7 @@ class Search {
       return repeat_evidence(crossing, pairs);
     };
     // The plainest to read, so it goes first.
-    suspects_.insert(suspects_.begin(), {evidence, false, std::move(claim), example});
+    suspects_.insert(suspects_.begin(), {evidence, With::nothing, std::move(claim), example});
   }
 
   void suspect_a_lag(const Crossing& crossing) {
@@ -174,7 +141,8 @@ class Search {
     const auto evidence = [found](const Crossing& fresh) {
       return found->z * correlation_at(fresh, found->lag).z;
     };
-    add_lag(found->lag, evidence, true, cat("coefficient ", rounded(found->coefficient, 2)));
+    add_lag(found->lag, evidence, With::scores,
+            cat("coefficient ", rounded(found->coefficient, 2)));
   }
 
   /// Whether there were enough of them.
@@ -184,19 +152,19 @@ class Search {
     // It gives up as soon as the pace so far makes that hopeless.
     for (int64_t done = 1;
          done < most && !events.is_enough() && (events.count() + 1) * most >= 8 * done; ++done)
-      events.add(crossings_.next(false));
+      events.add(crossings_.next(With::keys_on_host));
     if (const auto lag = events.suspect_lag()) {
       add_lag(
           *lag, [&events, lag](const Crossing& fresh) { return events.evidence(fresh, *lag); },
-          false, "in where their rare values lie");
+          With::keys_on_host, "in where their rare values lie");
     }
     return events.is_enough();
   }
 
-  void add_lag(int64_t lag, std::function<double(const Crossing&)> evidence, bool needs_scores,
+  void add_lag(int64_t lag, std::function<double(const Crossing&)> evidence, With needs,
                const std::string& how) {
     suspects_.push_back(
-        {std::move(evidence), needs_scores,
+        {std::move(evidence), needs,
          cat("element i of ", pairing_.x_name, " correlates with element i ", lag < 0 ? "- " : "+ ",
              std::abs(lag), within_one_call_ ? "" : cat(" of ", pairing_.y_name), " (", how, ')')});
     suspects_.back().link = {Link::Kind::lag, std::max<int64_t>(-lag, 0),
@@ -213,13 +181,13 @@ class Search {
       const auto length = static_cast<int64_t>(wanted);
       const SharedRuns runs = shared_runs(crossing, length);
       const bool enough = runs.first_seed + length > pairing_.least_repeats;
-      if (!runs.is_suspect() || !enough) continue;
+      if (!is_suspect(runs) || !enough) continue;
       const auto evidence = [length](const Crossing& fresh) {
         return shared_runs(fresh, length).evidence();
       };
       suspects_.push_back(
           {evidence,
-           false,
+           With::nothing,
            cat(length == 1 ? "values" : cat("runs of ", length, " values"), " of ", pairing_.x_name,
                " come again in ", within_one_call_ ? "it" : pairing_.y_name,
                " more often than by chance"),
@@ -233,18 +201,20 @@ class Search {
     if (suspect.link.kind == Link::Kind::lag) {
       failure.link = suspect.link;
       const auto [x, y] = pairing_.draw(searched_seed);
-      if (std::max(x->operand.shape.size(), y->operand.shape.size()) > 1) {
-        failure.seen += cat(", starting from ", x->element_name(suspect.link.x_index), " and ",
-                            y->element_name(suspect.link.y_index));
+      if (std::max(x.operand->shape.size(), y.operand->shape.size()) > 1) {
+        failure.seen += cat(", starting from ", x.operand->element_name(suspect.link.x_index),
+                            " and ", y.operand->element_name(suspect.link.y_index));
       }
     }
     if (suspect.example) {
       const auto [i, j] = *suspect.example;
-      const auto [x, y] = pairing_.draw(searched_seed);
-      failure.seen += cat(": under seed ", searched_seed, ", ", y->element_name(j), " is ",
-                          describe(y->dtype(), y->bits(j)), " and ", x->element_name(i),
+      const auto drawn = pairing_.draw(searched_seed);
+      const Array x = fetch(drawn.first);
+      const Array y = fetch(drawn.second);
+      failure.seen += cat(": under seed ", searched_seed, ", ", y.element_name(j), " is ",
+                          describe(y.dtype(), y.bits(j)), " and ", x.element_name(i),
                           within_one_call_ ? "" : cat(" of ", pairing_.x_name), " is ",
-                          describe(x->dtype(), x->bits(i)));
+                          describe(x.dtype(), x.bits(i)));
       failure.index = j;
       failure.link = {suspect.link.kind, i, j, searched_seed};
     }
@@ -267,12 +237,17 @@ class Search {
 
 std::optional<Failure> find_dependence(const Pairing& pairing, uint64_t seed, double alpha,
                                        Effort effort) {
-  return Search(pairing, seed, effort).run(alpha);
+  try {
+    return Search(pairing, seed, effort, pairing.may_use_gpu).run(alpha);
+  } catch (const device::OutOfRoom&) {
+    // It draws the same seeds again, so this is no second chance of a false alarm.
+    return Search(pairing, seed, effort, false).run(alpha);
+  }
 }
 
 Picture correlation_picture(const Pairing& pairing, uint64_t seed) {
   constexpr int64_t kMostBars = 400;
-  Crossings crossings(pairing, seed);
+  Crossings crossings(pairing, seed, false);
   std::vector<double> sums;
   double x_power = 0;
   double y_power = 0;
@@ -280,11 +255,11 @@ Picture correlation_picture(const Pairing& pairing, uint64_t seed) {
   int64_t y_size = 0;
   bool within_one_call = false;
   for (int64_t round = 0; round < 500 && round * (x_size + y_size) < (1 << 18); ++round) {
-    const Crossing crossing = crossings.next(true);
+    const Crossing crossing = crossings.next(With::scores);
     x_size = crossing.x.size();
     y_size = crossing.y.size();
     within_one_call = crossing.within_one_call();
-    const std::vector<float> one = circular_correlation(crossing, x_size + y_size);
+    const Scratch<float> one = circular_correlation(crossing, x_size + y_size);
     sums.resize(one.size());
     std::ranges::transform(sums, one, sums.begin(), std::plus{});
     x_power += difference_power(crossing.x, crossing.other_x);

@@ -1,6 +1,7 @@
 #include "contracts/statistics/fingerprints.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -10,95 +11,121 @@
 #include <vector>
 
 #include "contracts/support/mix.hpp"
+#include "contracts/support/vectorised.hpp"
 
 namespace rngcheck::contracts {
 namespace {
 
-/// A one-hash Bloom filter, which spares the exact table nearly all positions.
+/// A Bloom filter with all of a hash's bits in one word. It spares the exact table nearly all
+/// positions.
 class Sieve {
  public:
-  explicit Sieve(size_t entries, int rotation = 0)
-      : words_(std::bit_ceil(entries / 4 + 2)),
-        shift_(58 - std::countr_zero(words_.size())),
-        rotation_(rotation) {}
+  Sieve(size_t entries, size_t entries_per_word)
+      : words_(std::bit_ceil(entries / entries_per_word + 2), 0),
+        shift_(64 - std::countr_zero(words_.size())) {}
 
-  void add(uint64_t hash) { words_[slot(hash) / 64] |= uint64_t{1} << (slot(hash) % 64); }
-  bool may_hold(uint64_t hash) const {
-    return (words_[slot(hash) / 64] >> (slot(hash) % 64)) % 2 != 0;
+  /// Hands `visit` each position, with the word and the bits of its hash.
+  [[gnu::always_inline]] void scan(std::span<const uint64_t> hashes, const auto& visit) {
+    // Cache misses are most of the cost, so the words are fetched ahead.
+    constexpr size_t kAhead = 32;
+    constexpr size_t kRun = 256;
+    uint64_t* const words = words_.data();
+    const int shift = shift_;
+    std::array<uint64_t, kRun> bits;
+    for (size_t first = 0; first < hashes.size(); first += kRun) {
+      const uint64_t* const run = &hashes[first];
+      const size_t count = std::min(kRun, hashes.size() - first);
+      const size_t ahead = first + count + kAhead <= hashes.size() ? kAhead : 0;
+      for (size_t i = 0; i < count; ++i)
+        bits[i] = bit(run[i]) | bit(run[i] >> 6) | bit(run[i] >> 12) | bit(run[i] >> 18);
+      for (size_t i = 0; i < count; ++i) {
+        __builtin_prefetch(&words[run[i + ahead] >> shift]);
+        visit(first + i, words[run[i] >> shift], bits[i]);
+      }
+    }
   }
-  /// Fetches the word of a hash that comes somewhat after `hashes[i]`. Cache misses are most of the
-  /// cost.
-  /// Out of line, GCC would drop the call as having no effect.
-  [[gnu::always_inline]] void look_ahead(std::span<const uint64_t> hashes, size_t i) const {
-    constexpr size_t kDistance = 48;
-    __builtin_prefetch(&words_[slot(hashes[std::min(i + kDistance, hashes.size() - 1)]) / 64]);
+
+  [[gnu::always_inline]] void add_all(std::span<const uint64_t> hashes) {
+    scan(hashes, [](size_t, uint64_t& word, uint64_t bits) { word |= bits; });
+  }
+
+  /// The positions whose hash is not 0, and may have been added. If it `adds` them too, each is
+  /// added just after it is looked for.
+  [[gnu::always_inline]] std::vector<int64_t> sift(std::span<const uint64_t> hashes, bool adds) {
+    std::vector<int64_t> positions;
+    scan(hashes, [&](size_t i, uint64_t& word, uint64_t bits) {
+      if ((word & bits) == bits && hashes[i] != 0) positions.push_back(static_cast<int64_t>(i));
+      if (adds) word |= bits;
+    });
+    return positions;
   }
 
  private:
-  uint64_t slot(uint64_t hash) const { return std::rotl(hash, rotation_) >> shift_; }
+  static uint64_t bit(uint64_t hash) { return uint64_t{1} << hash % 64; }
 
-  std::vector<uint64_t> words_;
+  Scratch<uint64_t> words_;
   int shift_;
-  int rotation_;
 };
 
 /// The positions of `y` whose hash may be in `x`, or within one call may have come before.
-std::vector<int64_t> candidates(std::span<const uint64_t> x, std::span<const uint64_t> y) {
-  const bool same = x.data() == y.data();
-  Sieve seen(x.size());
-  for (size_t i = 0; !same && i < x.size(); ++i) {
-    seen.look_ahead(x, i);
-    seen.add(x[i]);
+RNGCHECK_VECTORISED std::vector<int64_t> candidates(std::span<const uint64_t> x,
+                                                    std::span<const uint64_t> y, bool is_same,
+                                                    size_t entries_per_word) {
+  Sieve seen(x.size(), entries_per_word);
+  if (!is_same) seen.add_all(x);
+  return seen.sift(y, is_same);
+}
+
+/// Returns how many differ from their first value.
+RNGCHECK_VECTORISED int64_t add_steps(std::span<const uint32_t> first_keys, const uint32_t* keys,
+                                      uint64_t salt, bool is_first, uint64_t* __restrict hashes) {
+  int64_t changed = 0;
+  for (size_t i = 0; i < first_keys.size(); ++i) {
+    hashes[i] = (is_first ? 0 : hashes[i]) + fingerprint_step(first_keys[i], keys[i], salt);
+    changed += static_cast<int64_t>(keys[i] != first_keys[i]);
   }
-  std::vector<int64_t> positions(y.size() / 8 + 1);
-  size_t count = 0;
-  for (size_t i = 0; i < y.size(); ++i) {
-    if (count == positions.size()) positions.resize(2 * count);
-    seen.look_ahead(y, i);
-    positions[count] = static_cast<int64_t>(i);
-    count += static_cast<size_t>(seen.may_hold(y[i])) & static_cast<size_t>(y[i] != 0);
-    if (same) seen.add(y[i]);
-  }
-  positions.resize(count);
-  return positions;
+  return changed;
 }
 
 }  // namespace
 
-void Fingerprints::add(std::span<const uint32_t> keys) {
+void Fingerprints::add(const Sample& sample) {
+  size_ = sample.size();
   if (seeds_++ == 0) {
-    first_keys_.assign(keys.begin(), keys.end());
-    hashes_.assign(keys.size(), 0);
-    return;
+    if (sample.on_gpu) {
+      on_gpu_ = device::start_fingerprints(sample.on_gpu->keys);
+    } else {
+      first_keys_.resize(size_);
+      std::ranges::copy(sample.keys, first_keys_.begin());
+    }
+  } else if (sample.on_gpu && on_gpu_) {
+    changes_ += device::add_fingerprints(*on_gpu_, sample.on_gpu->keys, mix(seeds_));
+  } else {
+    hashes_.resize(size_);
+    changes_ +=
+        add_steps(first_keys_, sample.keys.data(), mix(seeds_), seeds_ == 2, hashes_.data());
   }
-  const uint64_t salt = mix(seeds_);
-  int64_t changed = 0;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    const bool differs = keys[i] != first_keys_[i];
-    const uint64_t both = uint64_t{first_keys_[i]} << 32 | keys[i];
-    hashes_[i] += mix(both ^ salt) * static_cast<uint64_t>(differs);
-    changed += static_cast<int64_t>(differs);
-  }
-  changes_ += changed;
 }
 
 double Fingerprints::bits_per_seed() const {
-  const double comparisons = static_cast<double>(hashes_.size()) * (seeds_ - 1);
+  const double comparisons = static_cast<double>(size_) * (seeds_ - 1);
   return -std::log2((comparisons - static_cast<double>(changes_) + 1) / (comparisons + 1));
 }
 
 std::vector<Repeat> find_repeats(const Fingerprints& x, const Fingerprints& y) {
+  const auto& x_on_gpu = x.on_gpu();
+  const auto& y_on_gpu = y.on_gpu();
+  if (x_on_gpu && y_on_gpu) return device::find_repeats(*x_on_gpu, *y_on_gpu);
   const std::span in_x = x.hashes();
   const std::span in_y = y.hashes();
-  const std::vector<int64_t> wanted = candidates(in_x, in_y);
-  Sieve wanted_hashes(16 * wanted.size(), 32);
-  for (const int64_t j : wanted) wanted_hashes.add(in_y[j]);
+  const std::vector<int64_t> wanted = candidates(in_x, in_y, &x == &y, 6);
+  if (wanted.empty()) return {};
+  std::vector<uint64_t> wanted_hashes(wanted.size());
+  std::ranges::transform(wanted, wanted_hashes.begin(), [&](int64_t j) { return in_y[j]; });
 
   std::unordered_map<uint64_t, int64_t> first_with_hash;
-  for (int64_t i = 0; i < std::ssize(in_x); ++i) {
-    wanted_hashes.look_ahead(in_x, i);
-    if (wanted_hashes.may_hold(in_x[i])) first_with_hash.try_emplace(in_x[i], i);
-  }
+  for (const int64_t i : candidates(wanted_hashes, in_x, false, 2))
+    first_with_hash.try_emplace(in_x[i], i);
   std::vector<Repeat> repeats;
   for (const int64_t j : wanted) {
     const auto found = first_with_hash.find(in_y[j]);
@@ -110,6 +137,8 @@ std::vector<Repeat> find_repeats(const Fingerprints& x, const Fingerprints& y) {
 }
 
 double repeat_evidence(const Crossing& crossing, std::span<const Repeat> repeats) {
+  if (const auto on_gpu = crossing.on_gpu())
+    return static_cast<double>(device::repeat_evidence(*on_gpu, repeats));
   int64_t excess = 0;
   for (const auto [i, j] : repeats) {
     const uint32_t x = crossing.x.keys[i];

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,7 +14,8 @@ namespace rngcheck::contracts {
 /// A hash for each position of its values under the seeds so far.
 class Fingerprints {
  public:
-  void add(std::span<const uint32_t> keys);
+  /// All lie on the host, or all on the GPU.
+  void add(const Sample& sample);
 
   int seeds() const { return seeds_; }
   /// What one more seed tells about a position: -log2 of the chance that two seeds agree there.
@@ -21,19 +23,18 @@ class Fingerprints {
   /// How often a position has differed from its first value.
   int64_t changes() const { return changes_; }
 
-  /// 0 for a position that has never changed, and so says nothing.
+  /// From the second seed on. 0 for a position that has never changed, and so says nothing.
   std::span<const uint64_t> hashes() const { return hashes_; }
+  /// If set, it stands in for those.
+  const std::optional<device::Fingerprints>& on_gpu() const { return on_gpu_; }
 
  private:
-  std::vector<uint32_t> first_keys_;
-  std::vector<uint64_t> hashes_;
+  Scratch<uint32_t> first_keys_;
+  Scratch<uint64_t> hashes_;
+  std::optional<device::Fingerprints> on_gpu_;
+  int64_t size_ = 0;
   int seeds_ = 0;
   int64_t changes_ = 0;
-};
-
-struct Repeat {
-  int64_t in_x;
-  int64_t in_y;
 };
 
 /// Each position of `y` whose fingerprint is that of a position of `x`, with the first such.

@@ -6,12 +6,12 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <vector>
 
 #include "contracts/statistics/sample.hpp"
 
 namespace rngcheck::contracts {
 
+/// It takes crossings whose keys are on the host.
 class RareEvents {
  public:
   /// Its first seed's values become the usual ones.
@@ -31,8 +31,8 @@ class RareEvents {
   /// The least count that chance seldom gives at any lag.
   int64_t threshold() const;
 
-  std::vector<uint32_t> usual_x_;
-  std::vector<uint32_t> usual_y_;
+  Scratch<uint32_t> usual_x_;
+  Scratch<uint32_t> usual_y_;
   int64_t in_x_ = 0;
   int64_t in_y_ = 0;
   int64_t pairs_ = 0;

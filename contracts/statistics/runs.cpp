@@ -1,41 +1,47 @@
 #include "contracts/statistics/runs.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
+#include <span>
 #include <utility>
-#include <vector>
 
 #include "contracts/support/mix.hpp"
+#include "contracts/support/vectorised.hpp"
 
 namespace rngcheck::contracts {
 namespace {
 
-/// Which runs of a sample are taken.
-struct Selection {
-  int64_t length;
-  /// Runs whose hash is above this are passed over. Choosing by content keeps both of a pair.
-  uint64_t greatest_hash;
-  /// Within one call, blocks of positions go to side 0 or side 1, so that the sides share no
-  /// element.
-  std::optional<uint64_t> side;
-};
+constexpr uint64_t kBase = RunSelection::kBase;
+/// Runs of up to this many keys are hashed side by side. Longer ones have to roll.
+constexpr int64_t kShortRun = 4;
+
+/// `weights` are 0 past the length, but there is a key for each.
+RNGCHECK_VECTORISED void hash_short_runs(const uint32_t* keys,
+                                         const std::array<uint64_t, kShortRun>& weights,
+                                         uint64_t greatest, std::span<uint64_t> hashes,
+                                         uint8_t* __restrict is_low) {
+  const auto [a, b, c, d] = weights;
+  uint64_t* __restrict const to = hashes.data();
+  for (size_t i = 0; i < hashes.size(); ++i) {
+    to[i] = kBase + keys[i] * a + keys[i + 1] * b + keys[i + 2] * c + keys[i + 3] * d;
+    is_low[i] = to[i] <= greatest ? 1 : 0;
+  }
+}
 
 /// Distinct hashes in a table with open addressing, each with where its first run starts.
 class RunSet {
  public:
-  RunSet(const Sample& sample, const Selection& selection) {
-    const int64_t length = selection.length;
+  RunSet(const Sample& sample, const RunSelection& selection) : selection_(selection) {
     const int64_t expected = sample.size() >> std::countl_zero(selection.greatest_hash);
-    entries_.resize(std::bit_ceil<uint64_t>(3 * expected + 64));
-    const int64_t block = selection.side ? 8 * length + 8 : sample.size();
-    for (int64_t first = 0; first < sample.size(); first += block) {
-      if (selection.side && mix(first) % 2 != *selection.side) continue;
-      select_runs(sample, first, std::min(first + block, sample.size()), selection);
-    }
+    entries_.assign(std::bit_ceil<uint64_t>(3 * expected + 64), {});
+    in_order_.reserve(expected + expected / 8);
+    roll(sample.keys, selection.length <= kShortRun ? select_short_runs(sample.keys) : 0);
     index_runs();
   }
 
@@ -63,19 +69,43 @@ class RunSet {
     return slot;
   }
 
-  void select_runs(const Sample& sample, int64_t begin, int64_t end, const Selection& selection) {
-    constexpr uint64_t kBase = 0x9E3779B97F4A7C15;
-    uint64_t leaving_weight = 1;
-    for (int64_t i = 0; i < selection.length; ++i) leaving_weight *= kBase;
-    const uint32_t* const keys = sample.keys.data();
+  void offer(uint64_t hash, int64_t start) {
+    if (selection_.takes(start) && (in_order_.empty() || in_order_.back().hash != hash))
+      in_order_.push_back({hash, start});
+  }
+
+  /// Returns the first start that it has left.
+  int64_t select_short_runs(std::span<const uint32_t> keys) {
+    constexpr int64_t kStarts = 512;
+    std::array<uint64_t, kShortRun> weights{};
+    for (int64_t i = 0; i < selection_.length; ++i)
+      weights.at(i) = RunSelection{selection_.length - i}.leaving_weight();
+    std::array<uint64_t, kStarts> hashes;
+    std::array<uint8_t, kStarts> is_low;
+    int64_t first = 0;
+    for (; first + kStarts + kShortRun <= std::ssize(keys); first += kStarts) {
+      hash_short_runs(&keys[first], weights, selection_.greatest_hash, hashes, is_low.data());
+      for (int64_t i = 0; i < kStarts; ++i) {
+        const void* const next = std::memchr(&is_low[i], 1, kStarts - i);
+        if (next == nullptr) break;
+        i = static_cast<const uint8_t*>(next) - is_low.data();
+        offer(hashes[i], first + i);
+      }
+    }
+    return first;
+  }
+
+  void roll(std::span<const uint32_t> keys, int64_t begin) {
+    const int64_t length = selection_.length;
+    const uint64_t greatest = selection_.greatest_hash;
+    const uint64_t leaving_weight = selection_.leaving_weight();
+    // The polynomial of the keys so far, times kBase.
     uint64_t rolling = 0;
-    for (int64_t i = begin; i < end; ++i) {
-      const int64_t start = i + 1 - selection.length;
+    for (int64_t i = begin; i < std::ssize(keys); ++i) {
+      const int64_t start = i + 1 - length;
       rolling =
-          rolling * kBase + (keys[i] - (start > begin ? keys[start - 1] * leaving_weight : 0));
-      const uint64_t hash = (rolling + 1) * kBase;
-      if (hash > selection.greatest_hash || start < begin) continue;
-      if (in_order_.empty() || in_order_.back().hash != hash) in_order_.push_back({hash, start});
+          (rolling + (keys[i] - (start > begin ? keys[start - 1] * leaving_weight : 0))) * kBase;
+      if (rolling + kBase <= greatest && start >= begin) offer(rolling + kBase, start);
     }
   }
 
@@ -90,26 +120,29 @@ class RunSet {
     in_order_.resize(kept);
   }
 
-  std::vector<Entry> entries_;
-  std::vector<Entry> in_order_;
+  RunSelection selection_;
+  Scratch<Entry> entries_;
+  Scratch<Entry> in_order_;
 };
 
 }  // namespace
 
-bool SharedRuns::is_suspect() const {
+bool is_suspect(const SharedRuns& runs) {
+  const auto [first_seed, other_seed, across, example] = runs;
   const auto all = static_cast<double>(first_seed + other_seed + across);
-  return first_seed > 0 && other_seed > 0 && (across == 0 || evidence() > 4 * std::sqrt(all));
+  return first_seed > 0 && other_seed > 0 && (across == 0 || runs.evidence() > 4 * std::sqrt(all));
 }
 
 SharedRuns shared_runs(const Crossing& crossing, int64_t length) {
   constexpr int64_t kMostRuns = int64_t{1} << 16;
   const int64_t longest = std::max(crossing.x.size(), crossing.y.size());
-  Selection in_x{length, UINT64_MAX >> std::bit_width<uint64_t>(longest / kMostRuns)};
-  Selection in_y = in_x;
+  RunSelection in_x{length, UINT64_MAX >> std::bit_width<uint64_t>(longest / kMostRuns)};
+  RunSelection in_y = in_x;
   if (crossing.within_one_call()) {
     in_x.side = 0;
     in_y.side = 1;
   }
+  if (const auto on_gpu = crossing.on_gpu()) return device::shared_runs(*on_gpu, in_x, in_y);
   const RunSet x(crossing.x, in_x);
   const RunSet y(crossing.y, in_y);
   const RunSet other_x(crossing.other_x, in_x);

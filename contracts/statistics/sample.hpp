@@ -1,37 +1,41 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <optional>
 
+#include "contracts/device/samples.hpp"
 #include "contracts/model/array.hpp"
+#include "contracts/model/measures.hpp"
+#include "contracts/support/recycling.hpp"
 
 namespace rngcheck::contracts {
 
 /// An output as the tests of dependence use it.
 struct Sample {
   /// Equal where the elements are.
-  std::vector<uint32_t> keys;
+  Scratch<uint32_t> keys;
   /// Within [-63, 63], and correlated where the elements are related.
-  std::vector<int8_t> scores;
+  Scratch<int8_t> scores;
+  /// If set, it stands in for both.
+  std::optional<device::Sample> on_gpu;
 
-  int64_t size() const { return std::ssize(keys); }
+  int64_t size() const { return on_gpu ? on_gpu->keys.size() : std::ssize(keys); }
 };
 
-void take_keys(const Array& array, std::vector<uint32_t>& keys);
+/// Of an array on the host.
+void take_keys(ArrayView array, Scratch<uint32_t>& keys);
 
 /// Scores a value by its rank in a pilot output, so that no distribution needs to be known.
 class Scorer {
  public:
-  explicit Scorer(const Array& pilot);
-  void score(const Array& array, std::vector<int8_t>& scores) const;
+  explicit Scorer(ArrayView pilot);
+
+  /// Of an array on the host.
+  void score(ArrayView array, Scratch<int8_t>& scores) const;
+  const ScoreTable& table() const { return table_; }
 
  private:
-  size_t bin(double value) const;
-
-  double origin_ = 0;
-  double bins_per_unit_ = 0;
-  std::vector<int8_t> table_;
+  ScoreTable table_;
 };
 
 /// Two outputs `x` and `y` under each of two independent seeds. If `x` and `y` are independent,
@@ -44,6 +48,10 @@ struct Crossing {
   const Sample& other_y;
 
   bool within_one_call() const { return &x == &y; }
+  std::optional<device::Crossing> on_gpu() const {
+    if (!x.on_gpu || !y.on_gpu || !other_x.on_gpu || !other_y.on_gpu) return std::nullopt;
+    return device::Crossing{*x.on_gpu, *y.on_gpu, *other_x.on_gpu, *other_y.on_gpu};
+  }
 };
 
 }  // namespace rngcheck::contracts

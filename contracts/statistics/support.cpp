@@ -1,17 +1,33 @@
 #include "contracts/statistics/support.hpp"
+#include "contracts/support/vectorised.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 
 namespace rngcheck::contracts {
+namespace {
+
+RNGCHECK_VECTORISED bool are_between(std::span<const double> values, double least, double most) {
+  int64_t inside = 0;
+  for (const double value : values) inside += (value >= least) & (value <= most);
+  return inside == std::ssize(values);
+}
+
+}  // namespace
 
 std::optional<Outlier> first_not_between(const Array& array, double least, double most,
                                          const std::string& allowed) {
+  bool are_all = true;
+  for_each_run(array, [&](int64_t, std::span<const double> values) {
+    are_all = are_all && are_between(values, least, most);
+  });
+  if (are_all) return std::nullopt;
   return first_unless(array, allowed,
                       [=](double value) { return (value >= least) & (value <= most); });
 }

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "contracts/calling/kept.hpp"
 #include "contracts/statistics/values.hpp"
 
 namespace rngcheck::contracts {
@@ -28,7 +29,9 @@ Tally::Tally(Expected expectation, DType dtype, bool likeliest_first, uint64_t s
 }
 
 void Tally::transform(int64_t first, std::span<double> values) {
-  expectation_->prepare_for_cells(values);
+  if (expectation_->counts_as_mask()) {
+    for (double& value : values) value = value != 0 ? 1 : 0;
+  }
   for (size_t i = 0; i < values.size() && quantile_of_; ++i) {
     if (values[i] >= 0 && values[i] < static_cast<double>(classes_.size()))
       ++classes_[static_cast<size_t>(values[i])];
@@ -37,7 +40,36 @@ void Tally::transform(int64_t first, std::span<double> values) {
   }
 }
 
-void Tally::add(const Array& output) {
+void Tally::add(ArrayView output) {
+  if (!output.is_on_gpu) {
+    count_on_host(output);
+  } else if (quantile_of_ || cells_.count() > device::kMostCells) {
+    count_on_host(fetch(output));
+  } else {
+    count_on_gpu(output);
+  }
+  total_ += output.size();
+  ++calls_;
+}
+
+void Tally::count_on_gpu(ArrayView output) {
+  using Rows = device::CellCounts;
+  if (!edges_on_gpu_) {
+    std::vector<double> edges(cells_.edges.size());
+    std::ranges::transform(cells_.edges, edges.begin(), &Cells::Edge::value);
+    edges_on_gpu_.emplace(edges);
+  }
+  const Rows found = device::count_cells(output, *edges_on_gpu_, expectation_->counts_as_mask());
+  const auto add_row = [&](Counts& counts, int64_t row) {
+    std::ranges::transform(counts, found.row(row), counts.begin(), std::plus{});
+  };
+  for (int64_t lane = 0; lane < device::kLanes; ++lane) add_row(lanes_.at(lane), lane);
+  add_row(last_sixteenth_, Rows::last_sixteenth);
+  add_row(first_element_, Rows::first_element);
+  add_row(last_element_, Rows::last_element);
+}
+
+void Tally::count_on_host(ArrayView output) {
   const int64_t size = output.size();
   const int64_t tail_from = size - size / 16;
   std::vector<double> values;
@@ -54,8 +86,6 @@ void Tally::add(const Array& output) {
     if (first == 0) ++first_element_[cells.front()];
     if (first + count == size) ++last_element_[cells.back()];
   });
-  total_ += size;
-  ++calls_;
 }
 
 std::vector<Tally::Group> Tally::groups() const {
@@ -75,6 +105,12 @@ std::vector<Tally::Group> Tally::groups() const {
   all.push_back({"each call's first element", first_element_, 0, size});
   all.push_back({"each call's last element", last_element_, -1, 1});
   all.push_back({"each call's last sixteenth", last_sixteenth_, -(size / 16), 1});
+  return all;
+}
+
+std::vector<std::vector<int64_t>> Tally::counts() const {
+  std::vector<Counts> all;
+  std::ranges::transform(groups(), std::back_inserter(all), &Group::counts);
   return all;
 }
 

@@ -2,11 +2,13 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <random>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "contracts/device/values.hpp"
 #include "contracts/model/expectation.hpp"
 #include "contracts/model/failure.hpp"
 #include "contracts/statistics/count_table.hpp"
@@ -21,7 +23,7 @@ class Tally {
   /// lines up a wrong temperature across rows, as index order lines up a bias to low indices.
   Tally(Expected expectation, DType dtype, bool likeliest_first, uint64_t seed);
 
-  void add(const Array& output);
+  void add(ArrayView output);
   int64_t total() const { return total_; }
 
   struct Verdict {
@@ -31,6 +33,8 @@ class Tally {
     Picture picture;
     std::string table;
   };
+  /// By cell, for each group of positions.
+  std::vector<std::vector<int64_t>> counts() const;
   /// The worst fit of any group of positions, with its p-value corrected for all of them.
   Verdict judge() const;
   /// Only for a categorical.
@@ -47,6 +51,8 @@ class Tally {
     int64_t step;
   };
 
+  void count_on_host(ArrayView output);
+  void count_on_gpu(ArrayView output);
   /// Turns a run of outputs into the values that the cells are for.
   void transform(int64_t first, std::span<double> values);
   std::vector<Group> groups() const;
@@ -54,12 +60,13 @@ class Tally {
   Expected expectation_;
   Cells cells_;
   CellFinder finder_;
+  std::optional<device::Buffer<double>> edges_on_gpu_;
   QuantileOf quantile_of_;
   std::mt19937_64 random_;
 
   int64_t total_ = 0;
   int64_t calls_ = 0;
-  std::array<Counts, 8> lanes_;
+  std::array<Counts, device::kLanes> lanes_;
   Counts first_element_;
   Counts last_element_;
   Counts last_sixteenth_;

@@ -1,4 +1,5 @@
 #include "contracts/statistics/values.hpp"
+#include "contracts/support/vectorised.hpp"
 
 #include <algorithm>
 #include <array>
@@ -13,7 +14,8 @@ namespace rngcheck::contracts {
 namespace {
 
 template <class Element>
-void convert(const std::byte* from, std::span<double> to, auto value_for) {
+[[gnu::always_inline]] inline void convert(const std::byte* from, std::span<double> to,
+                                           auto value_for) {
   for (size_t i = 0; i < to.size(); ++i) {
     Element element;
     std::memcpy(&element, from + i * sizeof(Element), sizeof(Element));
@@ -33,8 +35,8 @@ void look_up(const std::byte* from, std::span<double> to) {
   convert<uint16_t>(from, to, [values = table.data()](uint16_t bits) { return values[bits]; });
 }
 
-void decode(const Array& array, int64_t first, std::span<double> to) {
-  const std::byte* const from = &array.bytes[first * size_of(array.dtype())];
+RNGCHECK_VECTORISED void decode(ArrayView array, int64_t first, std::span<double> to) {
+  const std::byte* const from = array.data + first * size_of(array.dtype());
   const auto widen = [](auto element) { return static_cast<double>(element); };
   switch (array.dtype()) {
     case DType::f16:
@@ -54,13 +56,17 @@ void decode(const Array& array, int64_t first, std::span<double> to) {
     case DType::i64:
       return convert<int64_t>(from, to, widen);
     default:
-      for (double& value : to) value = array.value(first++);
+      for (size_t i = 0, width = size_of(array.dtype()); i < to.size(); ++i) {
+        uint64_t bits = 0;
+        std::memcpy(&bits, from + i * width, width);
+        to[i] = value_of(array.dtype(), bits);
+      }
   }
 }
 
 }  // namespace
 
-void for_each_run(const Array& array,
+void for_each_run(ArrayView array,
                   const std::function<void(int64_t, std::span<const double>)>& visit) {
   std::array<double, 2048> buffer;
   for (int64_t first = 0, size = array.size(); first < size; first += buffer.size()) {

@@ -8,8 +8,9 @@
 
 namespace rngcheck::contracts {
 
-/// Hands `visit` the array's values, a run at a time, with the index of each run's first.
-void for_each_run(const Array& array,
+/// Hands `visit` the array's values, a run at a time, with the index of each run's first. The
+/// array is on the host.
+void for_each_run(ArrayView array,
                   const std::function<void(int64_t, std::span<const double>)>& visit);
 
 }  // namespace rngcheck::contracts

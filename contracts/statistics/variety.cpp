@@ -9,20 +9,21 @@
 #include <ranges>
 #include <string_view>
 
+#include "contracts/calling/kept.hpp"
+#include "contracts/device/values.hpp"
 #include "contracts/statistics/fit.hpp"
 
 namespace rngcheck::contracts {
 namespace {
 
 template <class Element>
-int64_t count_differing_as(const Bytes& first, const Bytes& second) {
+int64_t count_differing_as(ArrayView first, ArrayView second) {
   int64_t count = 0;
-  for (size_t at = 0, end = std::min(first.size(), second.size()); at < end;
-       at += sizeof(Element)) {
+  for (int64_t at = 0, end = std::min(first.bytes, second.bytes); at < end; at += sizeof(Element)) {
     Element one;
     Element other;
-    std::memcpy(&one, &first[at], sizeof(Element));
-    std::memcpy(&other, &second[at], sizeof(Element));
+    std::memcpy(&one, first.data + at, sizeof(Element));
+    std::memcpy(&other, second.data + at, sizeof(Element));
     count += one != other;
   }
   return count;
@@ -30,16 +31,18 @@ int64_t count_differing_as(const Bytes& first, const Bytes& second) {
 
 }  // namespace
 
-int64_t count_differing(const Array& first, const Array& second) {
+int64_t count_differing(ArrayView first, ArrayView second) {
+  if (first.is_on_gpu && second.is_on_gpu) return device::count_differing(first, second);
+  if (first.is_on_gpu || second.is_on_gpu) return count_differing(fetch(first), fetch(second));
   switch (size_of(first.dtype())) {
     case 1:
-      return count_differing_as<uint8_t>(first.bytes, second.bytes);
+      return count_differing_as<uint8_t>(first, second);
     case 2:
-      return count_differing_as<uint16_t>(first.bytes, second.bytes);
+      return count_differing_as<uint16_t>(first, second);
     case 4:
-      return count_differing_as<uint32_t>(first.bytes, second.bytes);
+      return count_differing_as<uint32_t>(first, second);
     default:
-      return count_differing_as<uint64_t>(first.bytes, second.bytes);
+      return count_differing_as<uint64_t>(first, second);
   }
 }
 

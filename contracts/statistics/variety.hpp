@@ -8,7 +8,7 @@
 
 namespace rngcheck::contracts {
 
-int64_t count_differing(const Array& first, const Array& second);
+int64_t count_differing(ArrayView first, ArrayView second);
 
 uint64_t hash_of(const Array& array);
 

@@ -61,6 +61,24 @@ TEST(Bench, WritesATableJsonAndAChart) {
   }
 }
 
+TEST(Bench, TheHarnessIsTimedWithTheSubjectsShare) {
+  const Ran ran = rngcheck({"bench", "harness", "--format", "json"}, hide_gpus);
+  ASSERT_EQ(ran.exit_code, 0) << ran.err;
+  const json report = json::parse(ran.out);
+  EXPECT_THAT(report["notes"].dump(), ::testing::HasSubstr("skipped the GPU part"));
+  ASSERT_EQ(report["harness"].size(), 1U);
+  const json& parts = report["harness"][0]["contracts"];
+  double in_subject = 0;
+  for (size_t i = 0; i + 1 < parts.size(); ++i) {
+    EXPECT_GT(parts[i]["seconds_in_subject"], 0) << parts[i];
+    in_subject += parts[i]["seconds_in_subject"].get<double>();
+  }
+  EXPECT_EQ(parts.back()["contract"], "all");
+  EXPECT_DOUBLE_EQ(parts.back()["seconds_in_subject"], in_subject);
+  EXPECT_GT(parts.back()["values"], 1 << 28);
+  EXPECT_EQ(rngcheck({"bench", "harness", "--backend", "cuda"}, hide_gpus).exit_code, 77);
+}
+
 TEST(Bench, SaysThatItSkippedCuda) {
   const Ran ran = rngcheck(brief({"portable:bits", "--sizes", "12"}), hide_gpus);
   EXPECT_EQ(ran.exit_code, 0);

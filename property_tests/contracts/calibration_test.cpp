@@ -164,7 +164,7 @@ TEST(Calibration, ASparseMaskWithHugeGaussianScoresRaisesNoAlarm) {
     Scorer(mask).score(mask, sample.scores);
   }
   const Crossing crossing{samples[0], samples[1], samples[2], samples[3]};
-  const std::vector<float> sums = circular_correlation(crossing, kSize);
+  const auto sums = circular_correlation(crossing, kSize);
   const double deviation =
       std::sqrt(std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) /
                 static_cast<double>(sums.size()));

@@ -34,6 +34,7 @@ const std::vector<std::vector<std::string>>& layers() {
       {"contracts/laws/"},
       {"contracts/statistics/"},
       {"contracts/calling/"},
+      {"contracts/device/"},
       {"contracts/model/"},
       {"contracts/support/"},
       {"contracts/include/"},

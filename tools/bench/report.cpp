@@ -50,6 +50,19 @@ Json outcome_json(const Outcome& outcome) {
           {"bytes", outcome.bytes},   {"contenders", contenders}};
 }
 
+Json audit_json(const HarnessTiming& audit) {
+  Json parts = Json::array();
+  for (const HarnessTiming::Part& part : audit.parts) {
+    parts.push_back({{"contract", part.contract},
+                     {"seconds", part.seconds},
+                     {"seconds_in_subject", part.seconds_in_subject},
+                     {"values", part.values}});
+  }
+  return {{"device", audit.device.is_cuda() ? "cuda" : "cpu"},
+          {"cores", audit.cores},
+          {"contracts", parts}};
+}
+
 }  // namespace
 
 std::string table_head(std::string_view hardware) {
@@ -74,14 +87,35 @@ std::string table_rows(const Outcome& outcome) {
   return text;
 }
 
+std::string table_of(const HarnessTiming& audit) {
+  std::ostringstream text;
+  const auto line = [&](const std::array<std::string, 4>& cells) {
+    text << std::left << std::setw(14) << cells[0] << std::right << std::setw(8) << cells[1]
+         << std::setw(16) << cells[2] << std::setw(cells[3].empty() ? 0 : 14) << cells[3] << '\n';
+  };
+  text << "A default audit of portable:uniform:f32 on the "
+       << (audit.device.is_cuda() ? "GPU" : "CPU") << ", with " << audit.cores
+       << (audit.cores == 1 ? " core\n" : " cores\n");
+  line({"contract", "seconds", "in the subject", "values"});
+  for (const HarnessTiming::Part& part : audit.parts) {
+    line({part.contract, fixed(part.seconds, 3),
+          fixed(100 * part.seconds_in_subject / part.seconds, 0) + '%',
+          part.values > 0 ? cat(part.values) : ""});
+  }
+  return text.str() + '\n';
+}
+
 std::string to_json(const Report& report) {
   Json results = Json::array();
   for (const Outcome& outcome : report.outcomes) results.push_back(outcome_json(outcome));
+  Json audits = Json::array();
+  for (const HarnessTiming& audit : report.audits) audits.push_back(audit_json(audit));
   const Json all = {{"rngcheck", kVersion},
                     {"cpu", report.host},
                     {"gpu", report.gpu.empty() ? Json() : Json(report.gpu)},
                     {"notes", report.notes},
-                    {"results", results}};
+                    {"results", results},
+                    {"harness", audits}};
   return all.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

@@ -1,6 +1,5 @@
 #include "tools/cli/auditing.hpp"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +15,7 @@
 
 #include "contracts/reports/escape.hpp"
 #include "contracts/run/worker.hpp"
+#include "contracts/support/cores.hpp"
 #include "contracts/support/files.hpp"
 #include "tools/cli/setting.hpp"
 #include "tools/cli/spelling.hpp"
@@ -30,11 +30,6 @@ constexpr const char* kClearLine = "\r\033[K";
 bool is_terminal(int descriptor) {
   const char* const terminal = std::getenv("TERM");
   return isatty(descriptor) != 0 && (terminal == nullptr || std::string_view(terminal) != "dumb");
-}
-
-int core_count() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
 
 /// The values that a flag was given, read as the type of its option.
@@ -102,7 +97,7 @@ Options plan_options() {
 AuditRequest read_request(const Arguments& arguments) {
   AuditOptions options{.compiler_flags = arguments.passed_on,
                        .params = param_texts(arguments),
-                       .jobs = core_count()};
+                       .jobs = contracts::core_count()};
   for_each_option(options, [&](const char* name, auto& option) {
     const std::string flag = flag_for(name);
     if (arguments.has(flag)) Given{cat("--", flag), arguments.all(flag)}.into(option);

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "contracts/support/cores.hpp"
 #include "rngcheck/text.hpp"
 #include "tools/bench/contenders.hpp"
 #include "tools/bench/report.hpp"
@@ -51,6 +52,11 @@ class Benchmark {
       run_all(host_jobs_, report_.host);
       if (!has_random123()) note("skipped Random123: its headers were not there at build time");
     }
+    for (const Device& device : audited_) {
+      if (device.is_cuda()) report_.gpu = cuda::device_name(0);
+      report_.audits.push_back(time_harness(device, contracts::core_count()));
+      show(table_of(report_.audits.back()));
+    }
     if (script_) {
       for (std::string& text : script_->notes()) note(std::move(text));
     }
@@ -61,18 +67,28 @@ class Benchmark {
   void plan(const Arguments& arguments) {
     const std::vector<int> sizes = read_sizes(arguments);
     const std::string backend = arguments.choice("backend", {"all", "cpu", "cuda"});
-    if (backend != "cpu") gpu_jobs_ = plan_jobs(arguments.positional, Device::cuda(), sizes);
-    if (backend != "cuda") host_jobs_ = plan_jobs(arguments.positional, Device::cpu(), sizes);
-    if (gpu_jobs_.empty() && host_jobs_.empty()) {
-      refuse("there is nothing to time in ", join(arguments.positional),
+    std::vector<std::string> globs = arguments.positional;
+    const bool is_all = globs.empty();
+    const bool is_named = std::erase(globs, kHarness) > 0;
+    // An audit has its own sizes, and no peers.
+    const bool has_harness = is_named || (is_all && sizes.empty() && !arguments.has("peers"));
+    for (const Device device : {Device::cuda(), Device::cpu()}) {
+      if (backend == (device.is_cuda() ? "cpu" : "cuda")) continue;
+      if (has_harness) audited_.push_back(device);
+      if (is_all || !globs.empty())
+        (device.is_cuda() ? gpu_jobs_ : host_jobs_) = plan_jobs(globs, device, sizes);
+    }
+    if (gpu_jobs_.empty() && host_jobs_.empty() && (!globs.empty() || audited_.empty())) {
+      refuse("there is nothing to time in ", join(globs),
              ": bench has the subjects with a cuda back end, and on the CPU those of portable");
     }
-    if (gpu_jobs_.empty()) return;
-    if (const auto why = cuda::why_unavailable()) {
-      if (host_jobs_.empty()) throw Unavailable(*why);
-      note(cat("skipped the GPU part (", *why, ')'));
-      gpu_jobs_.clear();
-    }
+    if (backend == "cpu") return;
+    const auto why = cuda::why_unavailable();
+    if (!why) return;
+    if (std::erase(audited_, Device::cuda()) == 0 && gpu_jobs_.empty()) return;
+    if (host_jobs_.empty() && audited_.empty()) throw Unavailable(*why);
+    note(cat("skipped the GPU part (", *why, ')'));
+    gpu_jobs_.clear();
   }
 
   void run_all(const std::vector<Job>& jobs, std::string_view hardware) {
@@ -90,7 +106,8 @@ class Benchmark {
 
   void finish() {
     for (const std::string& text : report_.notes) show(text + '\n');
-    if (report_.outcomes.empty()) throw Unavailable(report_.notes.front());
+    if (report_.outcomes.empty() && report_.audits.empty())
+      throw Unavailable(report_.notes.front());
     if (json_) save(*json_, to_json(report_));
     if (svg_) save(*svg_, to_svg(report_));
     if (!as_text_) print(to_json(report_));
@@ -115,6 +132,7 @@ class Benchmark {
   int samples_;
   std::vector<Job> gpu_jobs_;
   std::vector<Job> host_jobs_;
+  std::vector<Device> audited_;
   std::optional<contracts::OutputFile> json_;
   std::optional<contracts::OutputFile> svg_;
   std::optional<Script> script_;
@@ -132,7 +150,8 @@ Verb bench_verb() {
   return {
       .name = "bench",
       .usage = "[GLOB...] [OPTIONS]",
-      .summary = "Time the built-in subjects against their peers and the memory's limit.",
+      .summary =
+          "Time the built-in subjects against their peers and the memory's limit, and an audit.",
       .options = {{"backend", "NAME", "all (default), cpu or cuda"},
                   {"sizes", "E,E...",
                    "2^E elements, E from 12 to 30; by default 28 on the GPU, 16 on one core and 24 "
@@ -146,6 +165,7 @@ Verb bench_verb() {
       .examples =
           "  rngcheck bench\n"
           "  rngcheck bench portable:uniform --sizes 16,20,24,28 --svg uniform.svg\n"
+          "  rngcheck bench harness\n"
           "  rngcheck bench torch-cuda --peers tools/bench/peers.py\n",
       .run = run,
       .most_positional = SIZE_MAX};

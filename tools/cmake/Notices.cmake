@@ -24,7 +24,7 @@ function(rngcheck_install_notices folder)
   endif()
 
   # Those of the very versions that were linked, where the system keeps them as Debian does.
-  foreach(package nlohmann-json3-dev libhwy-dev libkissfft-dev libssl-dev libgomp1 libzip-dev
+  foreach(package nlohmann-json3-dev libhwy-dev libssl-dev libgomp1 libzip-dev
                   libbz2-1.0)
     file(REAL_PATH /usr/share/doc/${package}/copyright copyright)
     install(FILES ${copyright} RENAME ${package}.txt ${place} OPTIONAL)

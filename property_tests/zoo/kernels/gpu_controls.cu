@@ -22,6 +22,7 @@ int multiplex(Call call) {
 constexpr rngcheck_subject kSubjects[] = {
     gpu_uniform("gpu-uniform", on_its_stream<uniform_kernel>),
     gpu_multiplex("gpu-multiplex", multiplex),
+    gpu_exponential("gpu-hash-exponential", fill_hashed<true>),
 };
 
 }  // namespace

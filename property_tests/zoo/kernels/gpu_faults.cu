@@ -1,4 +1,4 @@
-// Faults of streams, graphs and grids.
+// Faults of streams, graphs and grids, and those that take billions of values to see.
 #include <cstdint>
 #include "gpu_kernels.cuh"
 
@@ -52,6 +52,14 @@ __global__ void first_come_first_served(Uniform u) {
   u.store(u.draw(u.position(), atomicInc(&tickets, gridDim.x * kThreads - 1)), u.n);
 }
 
+// One value in 2^12 of the upper half lands in the lower, which moves the median by 1e-4.
+__global__ void rarely_halved(Uniform u) {
+  Block block = u.draw(u.position(), global_thread());
+  for (uint32_t& word : block.word)
+    word &= word % 256 == 0 && word / 256 % 16 == 0 ? INT32_MAX : UINT32_MAX;
+  u.store(block, u.n);
+}
+
 // The ids come to the host by a plain cudaMemcpy, which does not wait for the caller's stream.
 int multiplex_by_copies(Call call) {
   int32_t ids[kMostRows];
@@ -77,6 +85,8 @@ constexpr rngcheck_subject kSubjects[] = {
     gpu_uniform("gpu-grid-overruns", on_its_stream<without_bounds_check>),
     gpu_uniform("gpu-illegal-address", on_its_stream<without_null_check>),
     gpu_uniform("gpu-threads-race", on_its_stream<first_come_first_served>),
+    gpu_exponential("gpu-infinite-once-in-billions", fill_hashed<false>),
+    gpu_uniform("gpu-rarely-halved", on_its_stream<rarely_halved>),
 };
 
 }  // namespace

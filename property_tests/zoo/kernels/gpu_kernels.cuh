@@ -57,6 +57,37 @@ constexpr rngcheck_subject gpu_uniform(const char* name, rngcheck_kernel fill) {
   return declared;
 }
 
+// An exponential on a hash of the seed and the element's place. No seed is known to give it an
+// extreme word, and only the sound one keeps its uniform above 0. The offset counts elements.
+
+template <bool kIsSound>
+__global__ void hashed_exponential(float* out, int64_t n, rngcheck_position from) {
+  const auto scatter = [](uint64_t x) {
+    x = (x ^ x >> 33) * 0xFF51AFD7ED558CCD;
+    x = (x ^ x >> 33) * 0xC4CEB9FE1A85EC53;
+    return x ^ x >> 33;
+  };
+  const int64_t i = global_thread();
+  const auto word = static_cast<uint32_t>(
+      scatter(scatter(from.seed + 0x9E3779B97F4A7C15) ^ scatter(from.offset + i + 1)) >> 32);
+  if (i < n) out[i] = -logf((static_cast<float>(word) + (kIsSound ? 0.5F : 0)) * 0x1p-32F);
+}
+
+inline constexpr rngcheck_operand kExponential = out(RNGCHECK_F32, "exponential");
+
+template <bool kIsSound>
+int fill_hashed(Call call) {
+  hashed_exponential<kIsSound><<<ceil_div(call->n, kThreads), kThreads, 0, stream_of(call)>>>(
+      output<float>(call), call->n, call->position);
+  return cudaGetLastError();
+}
+
+constexpr rngcheck_subject gpu_exponential(const char* name, rngcheck_kernel fill) {
+  rngcheck_subject declared = subject(name, kExponential, fill, one_per<1>);
+  declared.device = RNGCHECK_CUDA;
+  return declared;
+}
+
 // Multiplex: row r of the output is row r of the input that ids[r] names.
 
 inline constexpr int64_t kMostRows = 32;

@@ -108,7 +108,12 @@ void copy_elements(const Tensor& to, const Tensor& from, void* stream) {
   const int64_t size = from.size();
   const size_t bytes = size * size_of(from.dtype);
   if (size == 0) return;
-  if (to.device.is_cuda() || from.device.is_cuda()) {
+  if (to.device.is_cuda() && !from.device.is_cuda() && !from.is_dense()) {
+    const Owned dense(from.dtype, from.extents(), Device::cpu());
+    copy_elements(dense.tensor, from, nullptr);
+    // From memory that is not pinned, this has read it all when it returns.
+    cuda::copy(to.data, dense.tensor.data, bytes, stream);
+  } else if (to.device.is_cuda() || from.device.is_cuda()) {
     if (!from.is_dense()) refuse_type("a strided array on a GPU must be made contiguous first");
     cuda::copy(to.data, from.data, bytes, stream);
   } else if (from.is_dense()) {

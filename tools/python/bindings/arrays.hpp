@@ -41,7 +41,7 @@ nb::object to_python(const Tensor& tensor, std::shared_ptr<void> memory);
 inline nb::object to_python(const Owned& array) { return to_python(array.tensor, array.memory); }
 
 /// Copies into a dense tensor of the same dtype and size. Only queued on `stream` if either is on
-/// a GPU, where `from` must be dense too.
+/// a GPU; a `from` that is there must be dense too.
 void copy_elements(const Tensor& to, const Tensor& from, void* stream);
 
 /// Copies on the host.

@@ -37,6 +37,7 @@ SubjectInfo read_state_info(nb::handle declaration) {
           .gpu = field<int>(declaration, "gpu"),
           .seed_bits = field<int>(declaration, "seed_bits"),
           .thread_safe = false,
+          .has_home_thread = true,
           .allocates_outputs = true,
           .why_no_stream = field<std::string>(declaration, "off_stream"),
           .twin_name = "reference=",

@@ -6,24 +6,36 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <type_traits>
 #include <utility>
 
 #include "contracts/model/subject.hpp"
+#include "contracts/support/home_thread.hpp"
 #include "tools/python/bindings/fields.hpp"
 
 namespace rngcheck::python {
 
 namespace nb = nanobind;
 
-/// `Unsupported` becomes `Shortfall`.
+/// On the thread that started the audit. `Unsupported` becomes `Shortfall`.
 template <class Shortfall = contracts::Declined>
 auto in_python(const auto& work) {
-  const nb::gil_scoped_acquire locked;
-  try {
-    return work();
-  } catch (const nb::python_error& error) {
-    if (!error.matches(nb::module_::import_("rngcheck._native").attr("Unsupported"))) throw;
-    throw Shortfall(nb::str(error.value()).c_str());
+  const auto locked_work = [&] {
+    const nb::gil_scoped_acquire locked;
+    try {
+      return work();
+    } catch (const nb::python_error& error) {
+      if (!error.matches(nb::module_::import_("rngcheck._native").attr("Unsupported"))) throw;
+      throw Shortfall(nb::str(error.value()).c_str());
+    }
+  };
+  if constexpr (std::is_void_v<decltype(work())>) {
+    contracts::HomeThread::run(locked_work);
+  } else {
+    std::optional<decltype(work())> result;
+    contracts::HomeThread::run([&] { result.emplace(locked_work()); });
+    return std::move(result).value();
   }
 }
 
@@ -44,7 +56,8 @@ inline nb::bytes bytes_of(const contracts::Bytes& bytes) {
 /// One of `rngcheck._states`.
 class CallableState final : public contracts::State {
  public:
-  explicit CallableState(nb::object state) : state_(share(std::move(state))) {}
+  explicit CallableState(nb::handle driver)
+      : state_(in_python([&] { return share(driver.attr("make_state")()); })) {}
 
   void seed(uint64_t seed, uint64_t /*subsequence*/) override {
     in_python([&] { state_->attr("seed")(seed); });
@@ -72,6 +85,8 @@ class CallableState final : public contracts::State {
   static nb::handle of(State& state) { return *static_cast<CallableState&>(state).state_; }
 
  private:
+  /// All states live in one generator, and only a sound one can be swapped out between two calls.
+  contracts::HomeThread::Turn turn_;
   Shared state_;
 };
 

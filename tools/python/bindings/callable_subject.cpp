@@ -40,12 +40,16 @@ void deliver(nb::handle arrays, std::span<const Tensor> places, const Invocation
   if (nb::len(arrays) != places.size())
     throw mismatch(cat(places.size(), " arrays and then ", nb::len(arrays)));
   for (size_t i = 0; i < places.size(); ++i) {
-    const Borrowed array(arrays[i], "the callable's output");
-    const Tensor& from = array.tensor;
+    const auto array = std::make_shared<Borrowed>(arrays[i], "the callable's output");
+    const Tensor& from = array->tensor;
     const Tensor& to = places[i];
     if (from.dtype != to.dtype || !std::ranges::equal(from.extents(), to.extents())) {
       throw mismatch(cat(to.dtype, '[', join(to.extents()), "] and then ", from.dtype, '[',
                          join(from.extents()), ']'));
+    }
+    if (call.lent != nullptr) {
+      call.lent->push_back({from, array});
+      continue;
     }
     const nb::gil_scoped_release unlocked;
     if (call.may_wait) wait_for(from.device);
@@ -124,8 +128,7 @@ class CallableSubject final : public Subject {
   }
 
   std::unique_ptr<State> make_state(const Setting& /*setting*/) const override {
-    return in_python(
-        [&] { return std::make_unique<CallableState>(parts_.driver.attr("make_state")()); });
+    return std::make_unique<CallableState>(parts_.driver);
   }
 
   uint64_t advance(const Trial& trial) const override {

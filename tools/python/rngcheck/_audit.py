@@ -103,7 +103,8 @@ def audit(
         subjects: globs that choose among the subjects of a file.
         compiler_flags: for a source file; one string is split as by a shell.
         timeout: for a file, the seconds after which a call has hung; by default 20.
-        jobs: for a file, the cores to use; by default one.
+        jobs: the cores to use; by default all for a callable, and one for a file. A callable is
+            only ever called on this thread, unless `threads` says otherwise.
         random: False declares a callable whose output is a function of its inputs alone.
         device: for a file, where its tensors are; by default "cuda" if nvcc builds it, else "cpu".
         inputs: a tuple of arrays, or a function of the sizes that returns one.

@@ -26,7 +26,7 @@ Arguments = Mapping[str, Any]
 
 _PROMISES = [field.name for field in dataclasses.fields(Promises)]
 _ONLY_FOR_CALLABLES = ["rng", *(name for name in _PROMISES if name != "expect")]
-_ONLY_FOR_FILES = ["compiler_flags", "timeout", "jobs", "device"]
+_ONLY_FOR_FILES = ["compiler_flags", "timeout", "device"]
 
 # Two audits at once would reseed each other's generator.
 _ONE_AT_A_TIME = threading.RLock()
@@ -156,6 +156,8 @@ def _audit_callable(arguments: Arguments, spelling: Mapping[str, str], test: str
     promises = dataclasses.replace(Promises(*(arguments[each] for each in _PROMISES)), name=name)
     # What is expected goes with the declaration, since there may be a law for each output.
     options = _options(arguments) | {"expect": None}
+    if options["jobs"] is None:
+        options["jobs"] = len(os.sched_getaffinity(0))
     generators = [] if rng is None else generators_for(rng)
     with (
         _ONE_AT_A_TIME,

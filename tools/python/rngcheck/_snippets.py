@@ -161,7 +161,7 @@ class Snippet:
         return f"{variable}[{self.index}]" if self.index is not None else f"{variable}[:8]"
 
     def _once(self) -> list[str]:
-        if self.contract not in ("range", "golden") or self.experiment == Experiment.calls:
+        if self.contract not in ("range", "golden") or self.experiment in (Experiment.calls, Experiment.bulk):
             return []
         return [*self._calls(self.seed, [("x", self.sizes)]), f"print({self._element('x')})"]
 
@@ -179,13 +179,23 @@ class Snippet:
         if self.declared.expects[self.output].startswith("dropout"):
             values += " != 0"
         ends = [f"(x >= {low!r})"] * (low > -math.inf) + [f"(x < {high!r})"] * (high < math.inf)
-        draw = [*self._calls("seed", [("x", self.sizes)]), f"parts.append({values})"]
+        call = self._calls("seed", [("x", self.sizes)])
+        loop = f"for seed in range({repeats * self._calls_judged()}):"
+        if ends and self.experiment == Experiment.bulk:  # Too many to keep.
+            counting = [f"x = {values}", f"count += numpy.sum({' & '.join(ends)})", "size += x.size"]
+            return [
+                "count = size = 0",
+                loop,
+                *_indented([*call, *counting]),
+                f'print("observed", count, "expected", size * {share:.9g})',
+            ]
+        draw = [*call, f"parts.append({values})"]
         shown = (
             f'print("observed", numpy.sum({" & ".join(ends)}), "expected", x.size * {share:.6g})'
         )
         return [
             "parts = []",
-            f"for seed in range({repeats * self._calls_judged()}):",
+            loop,
             *_indented(draw),
             "x = numpy.concatenate(parts)",
             shown if ends else 'print("mean", x.mean(), "std", x.std())',
@@ -193,6 +203,8 @@ class Snippet:
 
     def _calls_judged(self) -> int:
         """The audit makes fewer calls than planned of an output that is larger than its sizes."""
+        if self.experiment == Experiment.bulk:
+            return self.amount
         elements = self.declared.driver.layouts(self.sizes)[self.output].size
         return max(self.amount // max(elements // max(math.prod(self.sizes), 1), 1), 1)
 

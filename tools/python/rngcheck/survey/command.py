@@ -87,6 +87,7 @@ def _audit_case(options: argparse.Namespace, name: str) -> Report:
         "quick": options.quick,
         "thorough": options.thorough,
         "budget": options.budget,
+        "jobs": max(len(os.sched_getaffinity(0)) // options.jobs, 1),
     }
     try:
         return audit_with(arguments, _SPELLING)
