@@ -114,7 +114,7 @@ class Inspector {
       const GuardedBuffer& buffer = *rig_.output_buffers()[i];
       if (!laws_[i] && !is_float(buffer.tensor().dtype)) continue;
       context_.values += buffer.tensor().size();
-      if (buffer.is_judged_on_gpu() && are_extremes_allowed(i)) continue;
+      if (is_plainly_allowed(i)) continue;
       has_fetched_much_ |= buffer.is_judged_on_gpu();
       if (auto failure = inspect_on_host(i)) return failure;
     }
@@ -124,12 +124,24 @@ class Inspector {
   bool has_fetched_much() const { return has_fetched_much_; }
 
  private:
-  bool are_extremes_allowed(size_t index) {
+  /// A first look, which spares a long output the copy.
+  bool is_plainly_allowed(size_t index) {
+    constexpr int64_t kBytesInCache = 1 << 18;
     const Expected& law = laws_[index];
     if (law && !law->is_same_everywhere()) return false;
-    const Array extremes = device::extremes(rig_.view(index));
-    return !(law ? law->first_unlikely(extremes, chance_)
-                 : first_not_meant(extremes, meant_of(context_.info(), static_cast<int>(index))));
+    const NonFinite meant = meant_of(context_.info(), static_cast<int>(index));
+    const auto is_allowed = [&](const Array& values) {
+      return !(law ? law->first_unlikely(values, chance_) : first_not_meant(values, meant));
+    };
+    const ArrayView output = rig_.view(index);
+    if (output.is_on_gpu) return is_allowed(device::extremes(output));
+    Array piece({"", output.dtype(), {0}});
+    for (int64_t first = 0; first < output.bytes; first += kBytesInCache) {
+      piece.bytes.assign(output.data + first,
+                         output.data + std::min(first + kBytesInCache, output.bytes));
+      if (!is_allowed(piece)) return false;
+    }
+    return true;
   }
 
   std::optional<Failure> inspect_on_host(size_t index) {

@@ -13,7 +13,7 @@ namespace rngcheck::contracts {
 namespace {
 
 /// Before it maps more, the shelf gives up what it holds beyond this.
-constexpr size_t kMostIdle = size_t{96} << 20;
+constexpr size_t kMostIdle = size_t{192} << 20;
 /// Larger blocks are too rare to keep.
 constexpr size_t kLargestKept = size_t{128} << 20;
 

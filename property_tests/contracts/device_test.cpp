@@ -19,6 +19,7 @@
 #include "contracts/laws/registry.hpp"
 #include "contracts/statistics/correlation.hpp"
 #include "contracts/statistics/dependence.hpp"
+#include "contracts/statistics/fingerprints.hpp"
 #include "contracts/statistics/runs.hpp"
 #include "contracts/statistics/tally.hpp"
 #include "contracts/statistics/variety.hpp"

@@ -13,6 +13,7 @@
 
 #include "contracts/statistics/convolution.hpp"
 #include "contracts/statistics/correlation.hpp"
+#include "contracts/statistics/fingerprints.hpp"
 #include "contracts/statistics/runs.hpp"
 #include "property_tests/contracts/calibration.hpp"
 #include "property_tests/support/property.hpp"
