@@ -31,7 +31,7 @@ struct Asked {
 Json without_times(const std::string& text) {
   if (!Json::accept(text)) throw std::runtime_error(text);
   return Json::parse(text, [](int, Json::parse_event_t event, const Json& key) {
-    return event != Json::parse_event_t::key || key != "seconds";
+    return event != Json::parse_event_t::key || !key.get<std::string>().starts_with("seconds");
   });
 }
 

@@ -13,9 +13,9 @@ _DLPACK_HOST = (1, 0)
 _NARROW_FLOATS = {"bfloat16": "bf16", "float8_e4m3fn": "f8e4m3", "float8_e5m2": "f8e5m2"}
 
 
-def _is_rare_float(array: Any) -> bool:
+@functools.cache
+def _is_rare_float(dtype: object) -> bool:
     """Of 8 bits or fewer, in a format that has no dtype of ours. f32 holds each of its values."""
-    dtype = getattr(array, "dtype", None)
     name = str(dtype).removeprefix("torch.") if getattr(dtype, "itemsize", 0) == 1 else ""
     return name.startswith(("float8_", "float6_", "float4_")) and name not in _NARROW_FLOATS
 
@@ -37,14 +37,15 @@ def is_strided(array: object) -> bool:
 
 def exported(array: Any) -> Any:
     """The array as DLPack can carry it: off the autograd tape, computed, and dense on a GPU."""
-    if _is_rare_float(array):
+    if _is_rare_float(getattr(array, "dtype", None)):
         array = array.float() if is_torch_tensor(array) else array.astype(np.float32)
     if is_torch_tensor(array):
-        tensor = array.detach().resolve_neg()
-        if tensor.layout != sys.modules["torch"].strided:
+        torch = sys.modules["torch"]
+        tensor = (array.detach() if array.requires_grad else array).resolve_neg()
+        if tensor.layout is not torch.strided:
             tensor = tensor.to_dense()
         # `__dlpack__` would order the tensor on the default stream, which a capture forbids.
-        return sys.modules["torch"].to_dlpack(tensor.contiguous() if tensor.is_cuda else tensor)
+        return torch.to_dlpack(tensor.contiguous() if tensor.is_cuda else tensor)
     if isinstance(array, np.ndarray | np.generic):
         if array.dtype.kind in "Vf" and array.itemsize <= 2 and array.dtype.name in _NARROW_FLOATS:
             bits = np.asarray(array).view(f"u{array.itemsize}")

@@ -97,7 +97,10 @@ class Driver:
         return call
 
     def call(self, state: State, sizes: Sizes, inputs: Sequence[Any] | None = None) -> list[Any]:
-        return self.prepare(state, sizes, inputs)()
+        if self.inputs is not None:
+            return self.prepare(state, sizes, inputs)()
+        middle = self.arguments(sizes)[self.per_row :]
+        return self._invoke(sizes, middle, state.begin_call(sizes), state.last_call)
 
     def _invoke(
         self, sizes: Sizes, middle: Sequence[Any], position: Position, where: Callable[[], str]

@@ -24,6 +24,9 @@ class Returned:
         """If it is Python's own numbers, which make one array."""
 
     def arrays(self, value: Any, has_n_elements: bool) -> list[Any]:
+        if hasattr(value, "__dlpack__"):  # The usual case, in each of some 50,000 calls.
+            self.paths = [""]
+            return [value]
         if self._is_numbers(value, has_n_elements):
             array = np.array(value)
             self.list_dtype = self.list_dtype or array.dtype

@@ -33,7 +33,9 @@ class Bank:
     def __init__(self, generators: Sequence[Generator]) -> None:
         self.generators = generators
         self.main = generators[-1]
-        self.has_offset = len(generators) == 1 and self.main.get_offset is not None
+        self.get_offset = self.main.get_offset if len(generators) == 1 else None
+        self.has_offset = self.get_offset is not None
+        self.key_makers = [each.next_key for each in generators if each.next_key]
         self.resident: Callable[[], GeneratorState | None] = lambda: None
         self.kept: list[list[Any]] = []
 
@@ -102,8 +104,9 @@ class GeneratorState:
     def begin_call(self, sizes: Sizes) -> Position:
         self.enter()
         self._calls += 1
-        self._offset_before = self.offset() if self._bank.has_offset else None
-        return [each.next_key() for each in self._bank.generators if each.next_key], ()
+        bank = self._bank
+        self._offset_before = bank.get_offset() if bank.get_offset else None
+        return [next_key() for next_key in bank.key_makers] if bank.key_makers else (), ()
 
     def draw_beside(self) -> None:
         """As another operator would."""
