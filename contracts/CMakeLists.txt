@@ -33,6 +33,7 @@ endif()
 # Only the loops over samples repay the time that -O3 takes.
 set(hot_sources ${sources})
 list(FILTER hot_sources INCLUDE REGEX "/(statistics|laws)/")
-set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -fno-semantic-interposition)
+set_source_files_properties(${hot_sources} PROPERTIES
+  COMPILE_OPTIONS "-fno-semantic-interposition;-fno-trapping-math")
 list(FILTER sources EXCLUDE REGEX "/(statistics|laws)/")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -21,22 +21,22 @@ Array fetch(ArrayView array) {
   return fetched;
 }
 
-Kept::Kept(ArrayView array) {
+Kept::Kept(ArrayView array) : operand_(*array.operand) {
   try {
     if (array.is_on_gpu) on_gpu_.emplace(array.bytes);
   } catch (const device::OutOfRoom&) {
     on_gpu_.reset();
   }
-  if (!on_gpu_) {
-    on_host_ = fetch(array);
-    return;
+  if (!on_gpu_) on_host_.resize(array.bytes);
+  if (array.is_on_gpu) {
+    device::copy(on_gpu_ ? on_gpu_->data() : on_host_.data(), array.data, array.bytes);
+  } else {
+    std::copy_n(array.data, array.bytes, on_host_.data());
   }
-  on_host_.operand = *array.operand;
-  device::copy(on_gpu_->data(), array.data, array.bytes);
 }
 
 ArrayView Kept::view() const {
-  return on_gpu_ ? ArrayView(on_host_.operand, on_gpu_->data(), true) : on_host_;
+  return {operand_, on_gpu_ ? on_gpu_->data() : on_host_.data(), on_gpu_.has_value()};
 }
 
 bool have_same_bits(ArrayView one, ArrayView other) {

@@ -7,6 +7,7 @@
 
 #include "contracts/device/memory.hpp"
 #include "contracts/model/array.hpp"
+#include "contracts/support/recycling.hpp"
 
 namespace rngcheck::contracts {
 
@@ -21,7 +22,8 @@ class Kept {
   ArrayView view() const;
 
  private:
-  Array on_host_;
+  Operand operand_;
+  Scratch<std::byte> on_host_;
   std::optional<device::Buffer<std::byte>> on_gpu_;
 };
 

@@ -49,7 +49,9 @@ class RunSet {
   std::pair<int64_t, std::optional<Repeat>> shared_with(const RunSet& other) const {
     int64_t count = 0;
     std::optional<Repeat> example;
-    for (const Entry& entry : in_order_) {
+    for (size_t i = 0; i < in_order_.size(); ++i) {
+      other.look_ahead(in_order_, i);
+      const Entry& entry = in_order_[i];
       const Entry& match = other.entries_[other.slot_of(entry.hash)];
       if (match.hash != 0 && count++ == 0) example = Repeat{entry.start, match.start};
     }
@@ -61,6 +63,13 @@ class RunSet {
     uint64_t hash = 0;
     int64_t start = 0;
   };
+
+  /// Fetches the slot of a run that comes somewhat after `runs[i]`. Out of line, GCC would drop the
+  /// call as having no effect.
+  [[gnu::always_inline]] void look_ahead(std::span<const Entry> runs, size_t i) const {
+    const uint64_t hash = runs[std::min(i + 16, runs.size() - 1)].hash;
+    __builtin_prefetch(&entries_[mix(hash) & (entries_.size() - 1)]);
+  }
 
   size_t slot_of(uint64_t hash) const {
     const size_t mask = entries_.size() - 1;
@@ -112,7 +121,9 @@ class RunSet {
   /// Keeps the first run with each hash. In a loop of its own, the table's cache misses overlap.
   void index_runs() {
     size_t kept = 0;
-    for (const Entry run : in_order_) {
+    for (size_t i = 0; i < in_order_.size(); ++i) {
+      look_ahead(in_order_, i);
+      const Entry run = in_order_[i];
       Entry& entry = entries_[slot_of(run.hash)];
       if (entry.hash != 0 || kept > entries_.size() / 2) continue;
       entry = in_order_[kept++] = run;

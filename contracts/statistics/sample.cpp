@@ -1,7 +1,6 @@
 #include "contracts/statistics/sample.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -59,12 +58,12 @@ std::vector<double> finite_subsample(ArrayView array) {
   return values;
 }
 
-/// The scores are words here, since vectors cannot gather bytes.
-RNGCHECK_VECTORISED void look_up(const ScoreTable& table, const int32_t* __restrict by_bin,
-                                 std::span<const double> values, int8_t* __restrict scores) {
-  const ScoreTable bins{table.origin, table.bins_per_unit};
+RNGCHECK_VECTORISED void look_up(const ScoreTable& table, std::span<const double> values,
+                                 int8_t* __restrict scores) {
+  // The bins come first, in a loop that is vectorised.
+  for (size_t i = 0; i < values.size(); ++i) scores[i] = static_cast<int8_t>(table.bin(values[i]));
   for (size_t i = 0; i < values.size(); ++i)
-    scores[i] = static_cast<int8_t>(by_bin[bins.bin(values[i])]);
+    scores[i] = table.scores[static_cast<uint8_t>(scores[i])];
 }
 
 }  // namespace
@@ -98,11 +97,9 @@ Scorer::Scorer(ArrayView pilot) {
 }
 
 void Scorer::score(ArrayView array, Scratch<int8_t>& scores) const {
-  std::array<int32_t, ScoreTable::kBins> by_bin{};
-  std::ranges::copy(table_.scores, by_bin.begin());
   scores.resize(array.size());
   for_each_run(array, [&](int64_t first, std::span<const double> values) {
-    look_up(table_, by_bin.data(), values, &scores[first]);
+    look_up(table_, values, &scores[first]);
   });
 }
 
