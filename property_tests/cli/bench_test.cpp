@@ -7,6 +7,8 @@
 #include "property_tests/support/expectations.hpp"
 #include "rngcheck/cuda.hpp"
 
+#include <cstddef>
+
 namespace rngcheck::testing {
 namespace {
 

@@ -161,7 +161,10 @@ class Snippet:
         return f"{variable}[{self.index}]" if self.index is not None else f"{variable}[:8]"
 
     def _once(self) -> list[str]:
-        if self.contract not in ("range", "golden") or self.experiment in (Experiment.calls, Experiment.bulk):
+        if self.contract not in ("range", "golden") or self.experiment in (
+            Experiment.calls,
+            Experiment.bulk,
+        ):
             return []
         return [*self._calls(self.seed, [("x", self.sizes)]), f"print({self._element('x')})"]
 
@@ -182,7 +185,11 @@ class Snippet:
         call = self._calls("seed", [("x", self.sizes)])
         loop = f"for seed in range({repeats * self._calls_judged()}):"
         if ends and self.experiment == Experiment.bulk:  # Too many to keep.
-            counting = [f"x = {values}", f"count += numpy.sum({' & '.join(ends)})", "size += x.size"]
+            counting = [
+                f"x = {values}",
+                f"count += numpy.sum({' & '.join(ends)})",
+                "size += x.size",
+            ]
             return [
                 "count = size = 0",
                 loop,

@@ -3,6 +3,7 @@
 import json
 import threading
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -28,9 +29,7 @@ def test_the_callable_stays_on_its_thread_while_others_do_the_statistics():
 
     def draw(n):
         callers.add(threading.get_ident())
-        with open("/proc/self/status") as status:
-            threads = next(int(line.split()[1]) for line in status if line.startswith("Threads"))
-        most_threads[0] = max(most_threads[0], threads)
+        most_threads[0] = max(most_threads[0], len(list(Path("/proc/self/task").iterdir())))
         return rng.random(n)
 
     audit = partial(rngcheck.audit, draw, rng=rng, contracts="independent", quick=True)
