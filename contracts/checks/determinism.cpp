@@ -13,6 +13,7 @@
 #include <thread>
 #include <utility>
 #include <vector>
+#include <cstddef>
 
 #include "contracts/planning/taken_sizes.hpp"
 #include "contracts/planning/trial_planner.hpp"
@@ -31,9 +32,17 @@ std::string no_seed_cause(uint64_t seed) {
   return cat("seed ", seed, " is taken for \"no seed\", and the clock or entropy is used instead");
 }
 
-KeptOutputs run_once(Rig& rig, uint8_t dirt = 0) {
-  rig.run(*rig.start(), dirt);
+KeptOutputs run_once(Rig& rig) {
+  rig.run(*rig.start());
   return rig.keep();
+}
+
+std::optional<Difference> run_against(const KeptOutputs& first, Rig& rig, uint8_t dirt = 0) {
+  rig.run(*rig.start(), dirt);
+  for (size_t i = 0; i < first.size(); ++i) {
+    if (!have_same_bits(first[i].view(), rig.view(i))) return first_difference(first, rig.keep());
+  }
+  return std::nullopt;
 }
 
 /// Calls of odd sizes are the ones that leave half a pair or part of a block behind.
@@ -53,21 +62,22 @@ std::optional<Failure> check_repeats(Context& context, const Trial& trial) {
       "state kept between calls (a static counter, a cached value), or a race within the call";
   Rig rig(context.target, trial);
   const KeptOutputs first = run_once(rig);
-  if (const auto difference = first_difference(first, run_once(rig))) {
+  if (const auto difference = run_against(first, rig)) {
     return failure_from(*difference, "run again from the same state", hidden_state);
   }
   for (const int64_t n : {1, 6, 1027}) {
     run_other_call(context, trial, n);
-    if (const auto difference = first_difference(first, run_once(rig))) {
+    if (const auto difference = run_against(first, rig)) {
       return failure_from(*difference, cat("run again after a call of ", n, " elements"),
                           hidden_state);
     }
   }
-  if (const auto difference = first_difference(first, run_once(rig, 0x5A))) {
+  if (const auto difference = run_against(first, rig, 0x5A)) {
     return failure_from(*difference, "run again into a dirty buffer",
                         "the kernel reads its output, or leaves part of it unwritten");
   }
-  if (const auto difference = first_difference(first, outputs_of(context.target, trial))) {
+  Rig other(context.target, trial);
+  if (const auto difference = run_against(first, other)) {
     return failure_from(*difference, "run again into another buffer",
                         "the output's address reaches the values");
   }
@@ -103,7 +113,7 @@ std::optional<Failure> check_threads(Context& context, const Trial& trial) {
     start.arrive_and_wait();
     std::optional<Difference> difference;
     for (int64_t i = 0; i < repeats && !difference; ++i) {
-      difference = first_difference(alone[thread], run_once(rigs[thread]));
+      difference = run_against(alone[thread], rigs[thread]);
     }
     return difference;
   };

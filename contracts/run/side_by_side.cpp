@@ -72,7 +72,8 @@ void side_by_side(const std::vector<Trial>& trials, const Crew& crew,
   Queue queue(trials, crew.most_elements);
   const int threads = static_cast<int>(std::min<size_t>(crew.threads, trials.size()));
   if (crew.has_home && threads > 1) {
-    return HomeThread::host(threads, [&] {
+    // One more than the cores, since a guest is idle while it waits for its call.
+    return HomeThread::host(threads + 1, [&] {
       queue.drain([&](size_t index) {
         if (elements_of(trials[index]) >= kLeastForAGuest) return work(index);
         bool goes_on = false;
