@@ -3,6 +3,7 @@
 #include <array>
 #include <barrier>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <ctime>
 #include <future>
@@ -13,7 +14,6 @@
 #include <thread>
 #include <utility>
 #include <vector>
-#include <cstddef>
 
 #include "contracts/planning/taken_sizes.hpp"
 #include "contracts/planning/trial_planner.hpp"
