@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <filesystem>
 #include <iterator>
 #include <memory>
@@ -27,6 +28,8 @@ namespace {
 
 constexpr int kMostCores = 4096;
 constexpr int kMostThreads = 16;
+/// In the trials of all workers together, which keeps an audit under 2 GB.
+constexpr int64_t kMostElementsInAll = 27'000'000;
 
 void validate_seconds(double seconds, const std::string& option) {
   if (!std::isfinite(seconds) || seconds <= 0)
@@ -201,15 +204,16 @@ class Audit {
   }
 
   JobOptions job_options(const Executor& executor) const {
-    JobOptions all{.effort = options_.effort,
-                   .seed = options_.seed,
-                   .alpha = kFalseAlarmRate,
-                   .is_named = !options_.contracts.empty(),
-                   .threads = std::min(options_.jobs / executor.lane_count(), kMostThreads),
-                   .most_elements = kMostElementsAtOnce / executor.lane_count(),
-                   .may_use_gpu = wants_gpu_statistics(),
-                   .only = request_.only,
-                   .spelling = request_.spelling};
+    JobOptions all{
+        .effort = options_.effort,
+        .seed = options_.seed,
+        .alpha = kFalseAlarmRate,
+        .is_named = !options_.contracts.empty(),
+        .threads = std::min(options_.jobs / executor.lane_count(), kMostThreads),
+        .most_elements = std::min(kMostElementsAtOnce, kMostElementsInAll / executor.lane_count()),
+        .may_use_gpu = wants_gpu_statistics(),
+        .only = request_.only,
+        .spelling = request_.spelling};
     // It starts now, after compiling and loading.
     if (options_.budget) all.seconds = *options_.budget - request_.seconds_spent;
     if (spec_.is_builtin()) all.geometry = spec_.setting.geometry;

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <ctime>
+#include <exception>
 #include <future>
 #include <memory>
 #include <optional>
@@ -15,6 +16,7 @@
 #include <utility>
 #include <vector>
 
+#include "contracts/calling/heartbeat.hpp"
 #include "contracts/planning/taken_sizes.hpp"
 #include "contracts/planning/trial_planner.hpp"
 #include "contracts/statistics/variety.hpp"
@@ -140,14 +142,13 @@ KeptOutputs run_under(Rig& rig, uint64_t seed) {
 
 /// The outputs under each of `kNoSeeds`, at some time.
 struct Reading {
-  Trial trial;
   std::vector<KeptOutputs> outputs;
   bool follows_the_time = false;
   std::time_t ended = 0;
 };
 
 Reading take_reading(Rig& rig) {
-  Reading reading{rig.trial()};
+  Reading reading;
   for (const uint64_t seed : kNoSeeds) {
     const uint64_t now = std::time(nullptr);
     const KeptOutputs& own = reading.outputs.emplace_back(run_under(rig, seed));
@@ -159,21 +160,40 @@ Reading take_reading(Rig& rig) {
   return reading;
 }
 
-/// Then the other trials fill the wait for the next second.
-void read_early(Context& context, const Trial& trial) {
+/// Taken long before its trial, so that the other trials fill the wait for the next second.
+struct EarlyReading {
+  Trial trial;
+  /// Or what it threw, which is for that trial to account for.
+  std::shared_future<Reading> result;
+};
+
+EarlyReading* early_reading(const Context& context) {
+  const auto* const held = std::any_cast<std::shared_ptr<EarlyReading>>(&context.set_aside);
+  return held != nullptr ? held->get() : nullptr;
+}
+
+void read_early(const Context& context) {
+  EarlyReading* const early = early_reading(context);
+  if (early == nullptr || early->result.valid()) return;
+  std::promise<Reading> reading;
+  early->result = reading.get_future();
   try {
-    Rig rig(context.target, trial);
-    context.set_aside = std::make_shared<const Reading>(take_reading(rig));
+    announce_trial(&early->trial);
+    Rig rig(context.target, early->trial);
+    reading.set_value(take_reading(rig));
   } catch (const NotCovered&) {
-    context.set_aside.reset();  // The trial itself meets that, and accounts for it.
+    reading.set_exception(std::current_exception());
+  } catch (const SubjectFault&) {
+    reading.set_exception(std::current_exception());
   }
 }
 
 /// A seed that stands for the time in seconds gives the same output until the next second.
 std::optional<Failure> check_clock(Context& context, const Trial& trial) {
   Rig rig(context.target, trial);
-  const auto* const early = std::any_cast<std::shared_ptr<const Reading>>(&context.set_aside);
-  const Reading before = early != nullptr && (*early)->trial == trial ? **early : take_reading(rig);
+  const EarlyReading* const early = early_reading(context);
+  const bool is_taken = early != nullptr && early->trial == trial && early->result.valid();
+  const Reading before = is_taken ? early->result.get() : take_reading(rig);
   const bool follows_the_time = before.follows_the_time;
   // A subject with few outputs may match the time by chance, so only the wait convicts.
   const double seconds_left = context.target.deadline.seconds_left();
@@ -221,7 +241,7 @@ std::vector<Trial> plan(Context& context) {
   add(Kind::usual, planner.large_sizes(6));
   if (!context.info().is_random) return trials;
   add(Kind::clock, {1024});
-  if (!quick) read_early(context, trials.back());
+  if (!quick) context.set_aside = std::make_shared<EarlyReading>(EarlyReading{trials.back()});
   return trials;
 }
 
@@ -229,7 +249,10 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   if (trial.experiment.kind == Kind::process) return check_other_process(context, trial);
   if (trial.experiment.kind == Kind::threads) return check_threads(context, trial);
   if (trial.experiment.kind == Kind::clock) return check_clock(context, trial);
-  return check_repeats(context, trial);
+  std::optional<Failure> failure = check_repeats(context, trial);
+  // Not sooner, or a first call that differs from all later ones would be put down to the clock.
+  if (!failure && trial.size() > 0) read_early(context);
+  return failure;
 }
 
 /// Tells a special seed from a fault that every seed has.

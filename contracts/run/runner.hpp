@@ -14,7 +14,7 @@ namespace rngcheck::contracts {
 /// The chance that a whole run, of however many jobs, raises a false alarm.
 inline constexpr double kFalseAlarmRate = 1e-6;
 
-/// In a whole audit. The statistics take about 70 bytes for each.
+/// In one process. The statistics take about 70 bytes for each.
 inline constexpr int64_t kMostElementsAtOnce = 17'000'000;
 
 struct JobOptions {
