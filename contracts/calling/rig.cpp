@@ -183,6 +183,18 @@ KeptOutputs Rig::keep() {
   return kept;
 }
 
+KeptOutputs Rig::outputs_under(std::optional<uint64_t> seed) {
+  run(*start(seed));
+  return keep();
+}
+
+std::optional<Difference> Rig::difference_from(const KeptOutputs& expected) {
+  for (size_t i = 0; i < expected.size(); ++i) {
+    if (!have_same_bits(expected[i].view(), view(i))) return first_difference(expected, keep());
+  }
+  return std::nullopt;
+}
+
 Invocation Rig::invocation() const {
   return {trial_, target_.backend, input_tensors_, output_tensors_, stream()};
 }
@@ -205,12 +217,6 @@ Outcome evaluate(Target target, const Trial& trial, const std::optional<Bytes>& 
   Outcome outcome{rig.outputs()};
   if (target.subject.info.has_offset) outcome.offset_after = state->offset();
   return outcome;
-}
-
-KeptOutputs outputs_of(Target target, const Trial& trial) {
-  Rig rig(target, trial);
-  rig.run(*rig.start());
-  return rig.keep();
 }
 
 Trial resized(const Subject& subject, Trial trial, int64_t n) {

@@ -45,6 +45,10 @@ class Rig {
   /// Valid until the next call or read.
   ArrayView view(size_t index) { return output_buffers()[index]->view(); }
   KeptOutputs keep();
+  /// Starts, runs and keeps.
+  KeptOutputs outputs_under(std::optional<uint64_t> seed = {});
+  /// Of the last call's outputs.
+  std::optional<Difference> difference_from(const KeptOutputs& expected);
 
   const Target& target() const { return target_; }
   /// In seconds, with the wait for the device.
@@ -94,9 +98,6 @@ bool has_called_gpu();
 
 /// Runs the trial's call, from `saved` if given and else from the trial's own state.
 Outcome evaluate(Target target, const Trial& trial, const std::optional<Bytes>& saved = {});
-
-/// Its outputs, from its own state.
-KeptOutputs outputs_of(Target target, const Trial& trial);
 
 /// The same trial with about `n` elements, and no calls before it.
 Trial resized(const Subject& subject, Trial trial, int64_t n);

@@ -34,17 +34,9 @@ std::string no_seed_cause(uint64_t seed) {
   return cat("seed ", seed, " is taken for \"no seed\", and the clock or entropy is used instead");
 }
 
-KeptOutputs run_once(Rig& rig) {
-  rig.run(*rig.start());
-  return rig.keep();
-}
-
 std::optional<Difference> run_against(const KeptOutputs& first, Rig& rig, uint8_t dirt = 0) {
   rig.run(*rig.start(), dirt);
-  for (size_t i = 0; i < first.size(); ++i) {
-    if (!have_same_bits(first[i].view(), rig.view(i))) return first_difference(first, rig.keep());
-  }
-  return std::nullopt;
+  return rig.difference_from(first);
 }
 
 /// Calls of odd sizes are the ones that leave half a pair or part of a block behind.
@@ -63,7 +55,7 @@ std::optional<Failure> check_repeats(Context& context, const Trial& trial) {
   const char* const hidden_state =
       "state kept between calls (a static counter, a cached value), or a race within the call";
   Rig rig(context.target, trial);
-  const KeptOutputs first = run_once(rig);
+  const KeptOutputs first = rig.outputs_under();
   if (const auto difference = run_against(first, rig)) {
     return failure_from(*difference, "run again from the same state", hidden_state);
   }
@@ -106,7 +98,7 @@ std::optional<Failure> check_threads(Context& context, const Trial& trial) {
   for (int thread = 0; thread < kThreads; ++thread) {
     Trial own = trial;
     own.seed += thread;
-    alone.push_back(run_once(rigs.emplace_back(context.target, own)));
+    alone.push_back(rigs.emplace_back(context.target, own).outputs_under());
   }
   const int64_t work = int64_t{1} << (context.effort == Effort::quick ? 13 : 21);
   const int64_t repeats = std::clamp<int64_t>(work / (trial.size() + 2048), 2, 400);
@@ -135,11 +127,6 @@ std::optional<Failure> check_threads(Context& context, const Trial& trial) {
   return std::nullopt;
 }
 
-KeptOutputs run_under(Rig& rig, uint64_t seed) {
-  rig.run(*rig.start(seed));
-  return rig.keep();
-}
-
 /// The outputs under each of `kNoSeeds`, at some time.
 struct Reading {
   std::vector<KeptOutputs> outputs;
@@ -151,10 +138,10 @@ Reading take_reading(Rig& rig) {
   Reading reading;
   for (const uint64_t seed : kNoSeeds) {
     const uint64_t now = std::time(nullptr);
-    const KeptOutputs& own = reading.outputs.emplace_back(run_under(rig, seed));
+    const KeptOutputs& own = reading.outputs.emplace_back(rig.outputs_under(seed));
     reading.follows_the_time |=
-        !first_difference(own, run_under(rig, now)) &&
-        count_differing(own.front().view(), run_under(rig, ~now).front().view()) >= 128;
+        !first_difference(own, rig.outputs_under(now)) &&
+        count_differing(own.front().view(), rig.outputs_under(~now).front().view()) >= 128;
   }
   reading.ended = std::time(nullptr);
   return reading;
@@ -206,7 +193,7 @@ std::optional<Failure> check_clock(Context& context, const Trial& trial) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   for (size_t i = 0; i < kNoSeeds.size(); ++i) {
     const uint64_t seed = kNoSeeds.at(i);
-    if (const auto difference = first_difference(before.outputs[i], run_under(rig, seed))) {
+    if (const auto difference = first_difference(before.outputs[i], rig.outputs_under(seed))) {
       return Failure{
           .seen = cat("run with seed ", seed, " again a second later: ", difference->text),
           .cause = no_seed_cause(seed),

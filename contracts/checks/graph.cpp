@@ -56,7 +56,7 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
       state->before_replay(trial, captured.stream());
       queue_replay();
     });
-    if (const auto difference = first_difference(eager.keep(), captured.keep())) {
+    if (const auto difference = captured.difference_from(eager.keep())) {
       require_repeatable(context, trial);
       const char* cause = "the offset is frozen in the graph";
       if (replay == 0 || !is_fresh)

@@ -41,8 +41,8 @@ Trial plainest(const SubjectInfo& info, Trial trial) {
 std::optional<Failure> check_placement(Context& context, const Trial& trial) {
   const Trial plain = plainest(context.info(), trial);
   if (plain == trial) throw NotCovered("the trial is already plain");
-  const auto difference =
-      first_difference(outputs_of(context.target, plain), outputs_of(context.target, trial));
+  const auto difference = first_difference(Rig(context.target, plain).outputs_under(),
+                                           Rig(context.target, trial).outputs_under());
   const Placement& tried = trial.placement;
   const auto note = [&](bool differs, const char* what) {
     if (differs) context.notes.insert(what);

@@ -50,7 +50,7 @@ std::optional<Failure> check_moves_on(Context& context, const Trial& trial) {
     const KeptOutputs first = rig.keep();
     const auto next_is_same = [&](State& advanced) {
       rig.run(advanced);
-      return first_difference(first, rig.keep()) ? 0.0 : 1.0;
+      return rig.difference_from(first) ? 0.0 : 1.0;
     };
     const double own_seed = next_is_same(*state);
     const auto other = rig.start(seeds());

@@ -9,8 +9,8 @@ void require_random(Context& context) {
 }
 
 void require_repeatable(Context& context, const Trial& trial) {
-  const KeptOutputs first = outputs_of(context.target, trial);
-  if (first_difference(first, outputs_of(context.target, trial))) {
+  const KeptOutputs first = Rig(context.target, trial).outputs_under();
+  if (first_difference(first, Rig(context.target, trial).outputs_under())) {
     throw NotCovered("its output is not repeatable; see determinism");
   }
 }

@@ -24,7 +24,7 @@ class Returned:
         """If it is Python's own numbers, which make one array."""
 
     def arrays(self, value: Any, has_n_elements: bool) -> list[Any]:
-        if hasattr(value, "__dlpack__"):  # The usual case, in each of some 50,000 calls.
+        if hasattr(value, "__dlpack__"):  # The usual case, which has to be fast.
             self.paths = [""]
             return [value]
         if self._is_numbers(value, has_n_elements):
