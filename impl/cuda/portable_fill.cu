@@ -12,11 +12,13 @@ struct Fill {
 
   template <class Transform>
   void operator()(const Transform& transform) const {
-    // The 16-bit dtypes are bound by arithmetic, so each instruction counts.
+    // The 16-bit dtypes are bound by their instructions, and so is f32 where memory is as fast as
+    // an H200's.
     if constexpr (std::is_same_v<Transform, detail::UniformTransform<float>>) {
       constexpr detail::UnitTransform<float> kUnit;
       if (transform.is_unit() && out.dtype == DType::f16) return as<__half>(kUnit);
       if (transform.is_unit() && out.dtype == DType::bf16) return as<__nv_bfloat16>(kUnit);
+      if (transform.is_unit()) return as<float>(kUnit);
     }
     if constexpr (std::is_same_v<typename Transform::Value, float>) {
       if (out.dtype == DType::f16) return as<__half>(transform);

@@ -71,6 +71,8 @@ inline constexpr int kStepsIfComputeBound = 16;
 template <class Transform>
 inline constexpr bool kIsCheap = std::is_same_v<Transform, detail::BitsTransform>;
 template <class Real>
+inline constexpr bool kIsCheap<detail::UnitTransform<Real>> = true;
+template <class Real>
 inline constexpr bool kIsCheap<detail::UniformTransform<Real>> = true;
 template <class Integer, class Bits>
 inline constexpr bool kIsCheap<detail::RandintTransform<Integer, Bits>> = true;

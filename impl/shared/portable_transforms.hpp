@@ -131,7 +131,15 @@ struct UnitTransform {
 
   RNGCHECK_HOST_DEVICE Value operator()(Word word) const {
     using Layout = FloatLayout<Real>;
-    return static_cast<Real>(word >> Layout::kSpareBits) * Layout::kUniformStep;
+    const Word steps = word >> Layout::kSpareBits;
+#ifdef __CUDA_ARCH__
+    // As a float, so short an integer is that many times the least subnormal. That saves the
+    // conversion on a GPU, where subnormals are as fast as any number.
+    constexpr Real kScale = Layout::kUniformStep / std::numeric_limits<Real>::denorm_min();
+    return reinterpreted<Real>(steps) * kScale;
+#else
+    return static_cast<Real>(steps) * Layout::kUniformStep;
+#endif
   }
 };
 

@@ -124,7 +124,7 @@ TEST(PortableGpu, LongTilesAgreeWithTheCpu) {
     return buffer.bits();
   };
   for (const LawCase& test : {LawCase{Normal{}, DType::f32}, LawCase{Uniform{}, DType::bf16},
-                              LawCase{Bernoulli{}, DType::u8}}) {
+                              LawCase{Uniform{}, DType::f32}, LawCase{Bernoulli{}, DType::u8}}) {
     for (const int shift : {0, 1}) {
       EXPECT_TRUE(same_bits(draws(Backend::cuda, test, shift), draws(Backend::cpu, test, shift)))
           << to_text(test.dtype) << ", shifted by " << shift;
@@ -135,7 +135,8 @@ TEST(PortableGpu, LongTilesAgreeWithTheCpu) {
 TEST(PortableGpu, EveryMisalignmentAgreesWithTheCpu) {
   RNGCHECK_NEEDS_GPU();
   for (const LawCase& test : {LawCase{Bernoulli{}, DType::u8}, LawCase{Uniform{}, DType::f16},
-                              LawCase{Normal{}, DType::f32}, LawCase{Uniform{}, DType::f64}}) {
+                              LawCase{Uniform{}, DType::f32}, LawCase{Normal{}, DType::f32},
+                              LawCase{Uniform{}, DType::f64}}) {
     const int pack = 16 / size_of(test.dtype);
     for (int shift = 1; shift < pack; ++shift) {
       // Whole steps, so that a pack's end is the call's end.
