@@ -14,7 +14,6 @@
 #include "contracts/checks/registry.hpp"
 #include "contracts/laws/registry.hpp"
 #include "contracts/run/globs.hpp"
-#include "contracts/run/gpu_statistics.hpp"
 #include "contracts/run/in_process.hpp"
 #include "contracts/run/policy.hpp"
 #include "contracts/run/shard.hpp"
@@ -211,7 +210,6 @@ class Audit {
         .is_named = !options_.contracts.empty(),
         .threads = std::min(options_.jobs / executor.lane_count(), kMostThreads),
         .most_elements = std::min(kMostElementsAtOnce, kMostElementsInAll / executor.lane_count()),
-        .may_use_gpu = wants_gpu_statistics(),
         .only = request_.only,
         .spelling = request_.spelling};
     // It starts now, after compiling and loading.

@@ -1,26 +1,22 @@
 #include <algorithm>
-#include <any>
 #include <array>
 #include <barrier>
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <ctime>
-#include <exception>
 #include <future>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
-#include <thread>
 #include <utility>
 #include <vector>
 
-#include "contracts/calling/heartbeat.hpp"
 #include "contracts/planning/taken_sizes.hpp"
 #include "contracts/planning/trial_planner.hpp"
 #include "contracts/statistics/variety.hpp"
 #include "contracts/support/mix.hpp"
+#include "contracts/support/sha256.hpp"
+#include "contracts/support/wall_clock.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -127,61 +123,26 @@ std::optional<Failure> check_threads(Context& context, const Trial& trial) {
   return std::nullopt;
 }
 
-/// The outputs under each of `kNoSeeds`, at some time.
-struct Reading {
-  std::vector<KeptOutputs> outputs;
-  bool follows_the_time = false;
-  std::time_t ended = 0;
-};
-
-Reading take_reading(Rig& rig) {
-  Reading reading;
-  for (const uint64_t seed : kNoSeeds) {
-    const uint64_t now = std::time(nullptr);
-    const KeptOutputs& own = reading.outputs.emplace_back(rig.outputs_under(seed));
-    reading.follows_the_time |=
-        !first_difference(own, rig.outputs_under(now)) &&
-        count_differing(own.front().view(), rig.outputs_under(~now).front().view()) >= 128;
+std::string digest_of(const std::vector<KeptOutputs>& calls) {
+  std::string digest;
+  for (const KeptOutputs& outputs : calls) {
+    for (const Kept& output : outputs) digest += sha256(fetch(output.view()).bytes);
   }
-  reading.ended = std::time(nullptr);
-  return reading;
-}
-
-/// Taken long before its trial, so that the other trials fill the wait for the next second.
-struct EarlyReading {
-  Trial trial;
-  /// Or what it threw, which is for that trial to account for.
-  std::shared_future<Reading> result;
-};
-
-EarlyReading* early_reading(const Context& context) {
-  const auto* const held = std::any_cast<std::shared_ptr<EarlyReading>>(&context.set_aside);
-  return held != nullptr ? held->get() : nullptr;
-}
-
-void read_early(const Context& context) {
-  EarlyReading* const early = early_reading(context);
-  if (early == nullptr || early->result.valid()) return;
-  std::promise<Reading> reading;
-  early->result = reading.get_future();
-  try {
-    announce_trial(&early->trial);
-    Rig rig(context.target, early->trial);
-    reading.set_value(take_reading(rig));
-  } catch (const NotCovered&) {
-    reading.set_exception(std::current_exception());
-  } catch (const SubjectFault&) {
-    reading.set_exception(std::current_exception());
-  }
+  return digest;
 }
 
 /// A seed that stands for the time in seconds gives the same output until the next second.
 std::optional<Failure> check_clock(Context& context, const Trial& trial) {
   Rig rig(context.target, trial);
-  const EarlyReading* const early = early_reading(context);
-  const bool is_taken = early != nullptr && early->trial == trial && early->result.valid();
-  const Reading before = is_taken ? early->result.get() : take_reading(rig);
-  const bool follows_the_time = before.follows_the_time;
+  std::vector<KeptOutputs> before;
+  bool follows_the_time = false;
+  for (const uint64_t seed : kNoSeeds) {
+    const uint64_t now = std::time(nullptr);
+    const KeptOutputs& own = before.emplace_back(rig.outputs_under(seed));
+    follows_the_time |=
+        !first_difference(own, rig.outputs_under(now)) &&
+        count_differing(own.front().view(), rig.outputs_under(~now).front().view()) >= 128;
+  }
   // A subject with few outputs may match the time by chance, so only the wait convicts.
   const double seconds_left = context.target.deadline.seconds_left();
   if (follows_the_time && seconds_left < 1) throw OutOfTime();
@@ -189,11 +150,14 @@ std::optional<Failure> check_clock(Context& context, const Trial& trial) {
     context.notes.insert("not a second later");
     return std::nullopt;
   }
-  while (std::time(nullptr) == before.ended)
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  if (!follows_the_time && context.may_leave_reading) {
+    context.reading = {trial, digest_of(before)};
+    return std::nullopt;
+  }
+  wait_for_second_after(WallClock::now());
   for (size_t i = 0; i < kNoSeeds.size(); ++i) {
     const uint64_t seed = kNoSeeds.at(i);
-    if (const auto difference = first_difference(before.outputs[i], rig.outputs_under(seed))) {
+    if (const auto difference = first_difference(before[i], rig.outputs_under(seed))) {
       return Failure{
           .seen = cat("run with seed ", seed, " again a second later: ", difference->text),
           .cause = no_seed_cause(seed),
@@ -226,9 +190,7 @@ std::vector<Trial> plan(Context& context) {
     }
   }
   add(Kind::usual, planner.large_sizes(6));
-  if (!context.info().is_random) return trials;
-  add(Kind::clock, {1024});
-  if (!quick) context.set_aside = std::make_shared<EarlyReading>(EarlyReading{trials.back()});
+  if (context.info().is_random) add(Kind::clock, {1024});
   return trials;
 }
 
@@ -236,10 +198,7 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   if (trial.experiment.kind == Kind::process) return check_other_process(context, trial);
   if (trial.experiment.kind == Kind::threads) return check_threads(context, trial);
   if (trial.experiment.kind == Kind::clock) return check_clock(context, trial);
-  std::optional<Failure> failure = check_repeats(context, trial);
-  // Not sooner, or a first call that differs from all later ones would be put down to the clock.
-  if (!failure && trial.size() > 0) read_early(context);
-  return failure;
+  return check_repeats(context, trial);
 }
 
 /// Tells a special seed from a fault that every seed has.
@@ -265,7 +224,8 @@ Contract determinism_contract() {
           .plan = plan,
           .check = check,
           .elaborate = elaborate,
-          .weight = 2};
+          .weight = 2,
+          .leaves_readings = true};
 }
 
 }  // namespace rngcheck::contracts

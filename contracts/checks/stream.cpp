@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <optional>
@@ -11,7 +12,10 @@ namespace {
 
 /// Long enough for the host to queue the rest and for stray work to run. Were it too short, a
 /// fault could be missed, but no sound kernel could fail.
-constexpr std::chrono::milliseconds kDelay{15};
+std::chrono::milliseconds delay_for(double seconds_a_call) {
+  const std::chrono::duration<double> wanted(std::min(0.002 + 4 * seconds_a_call, 0.06));
+  return std::chrono::ceil<std::chrono::milliseconds>(wanted);
+}
 
 /// Makes the inputs, dirties the outputs, calls the subject and copies the outputs away, all
 /// on the call's stream and without waiting, while that stream or the default one is held back.
@@ -39,7 +43,7 @@ KeptOutputs run_against_delay(Context& context, const Trial& trial, bool delay_o
   }
 
   rig.watch([&] {
-    cuda::delay(delay_own_stream ? rig.stream() : nullptr, kDelay);
+    cuda::delay(delay_own_stream ? rig.stream() : nullptr, delay_for(rig.fastest_call()));
     for (const auto& buffer : rig.output_buffers()) buffer->fill(0xA5);
     for (size_t i = 0; i < sources.size(); ++i) rig.input_buffers()[i]->queue_copy_from(sources[i]);
     rig.queue(*state);

@@ -39,6 +39,7 @@ std::optional<Failure> find_leftovers(Target target, const Trial& trial) {
     // Narrow values would match by chance.
     if (size_of(first.dtype()) < 4) continue;
     for (int64_t i = 0; i < std::min(first.size(), before.front()[output].size()); ++i) {
+      if (first.bits(i) != before.front()[output].bits(i)) continue;
       std::set<uint64_t> kept;
       for (int call = 0; call < kCalls; ++call) {
         if (after[call][output].bits(i) == before[call][output].bits(i))

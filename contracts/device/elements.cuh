@@ -11,10 +11,13 @@ namespace rngcheck::contracts::device {
 /// An array as a kernel reads it. All threads take the same branch, so one kernel serves each
 /// dtype.
 struct Elements {
+  using Bits = unsigned long long;
+  using Value = double;
+
   explicit Elements(ArrayView array)
       : data(array.data), dtype(array.dtype()), width(size_of(dtype)) {}
 
-  __device__ uint64_t bits(int64_t i) const {
+  __device__ Bits bits(int64_t i) const {
     if (width == 4) return static_cast<const uint32_t*>(data)[i];
     if (width == 2) return static_cast<const uint16_t*>(data)[i];
     if (width == 1) return static_cast<const uint8_t*>(data)[i];
@@ -49,9 +52,26 @@ struct Elements {
 
   __device__ double value(int64_t i) const { return value_of(bits(i)); }
 
+  /// The least `Value` that is not below it.
+  __device__ static Value rounded_up(double value) { return value; }
+
   const void* data;
   DType dtype;
   int width;
+};
+
+/// The same for f32 alone, which is twice as fast on the billions of values of a bulk.
+struct Floats {
+  using Bits = unsigned;
+  using Value = float;
+
+  explicit Floats(ArrayView array) : data(reinterpret_cast<const Bits*>(array.data)) {}
+
+  __device__ Bits bits(int64_t i) const { return data[i]; }
+  __device__ Value value_of(Bits bits) const { return __uint_as_float(bits); }
+  __device__ static Value rounded_up(double value) { return __double2float_ru(value); }
+
+  const Bits* data;
 };
 
 }  // namespace rngcheck::contracts::device

@@ -33,6 +33,23 @@ void launch(void (*kernel)(Parameters...), int64_t count, size_t shared, Argumen
 __device__ inline int64_t first_index() { return int64_t{blockIdx.x} * kBlock + threadIdx.x; }
 __device__ inline int64_t index_step() { return int64_t{gridDim.x} * kBlock; }
 
+/// Calls `visit(i, bits)` for this thread's share of the elements. One load at a time would leave
+/// the memory idle.
+template <class Reader, class Visit>
+__device__ void visit_share(const Reader& elements, int64_t size, Visit visit) {
+  constexpr int kAhead = 4;
+  const int64_t step = index_step();
+  int64_t i = first_index();
+  for (; i + (kAhead - 1) * step < size; i += kAhead * step) {
+    typename Reader::Bits bits[kAhead];
+#pragma unroll
+    for (int k = 0; k < kAhead; ++k) bits[k] = elements.bits(i + k * step);
+#pragma unroll
+    for (int k = 0; k < kAhead; ++k) visit(i + k * step, bits[k]);
+  }
+  for (; i < size; i += step) visit(i, elements.bits(i));
+}
+
 template <class Element>
 Buffer<Element> filled(int64_t size, int byte) {
   Buffer<Element> buffer(size);
@@ -58,21 +75,30 @@ struct Sum {
   __device__ static void into(Word* total, Word part) { atomicAdd(total, part); }
 };
 struct Greatest {
-  __device__ Word operator()(Word one, Word other) const { return max(one, other); }
+  template <class Part>
+  __device__ Part operator()(Part one, Part other) const {
+    return max(one, other);
+  }
   __device__ static void into(Word* total, Word part) { atomicMax(total, part); }
 };
 
-template <class Combine, int kCount, class Body>
-__global__ void __launch_bounds__(kBlock) reduce_kernel(int64_t count, Body body, Word* totals) {
-  using Reduce = cub::BlockReduce<Word, kBlock>;
+/// Each thread of the block calls it once, with its own parts of the totals.
+template <class Combine, class Part, int kCount>
+__device__ void combine_into(Word* totals, const Part (&own)[kCount]) {
+  using Reduce = cub::BlockReduce<Part, kBlock>;
   __shared__ typename Reduce::TempStorage storage[kCount];
-  Word own[kCount] = {};
-  for (int64_t i = first_index(); i < count; i += index_step()) body(i, own);
 #pragma unroll
   for (int k = 0; k < kCount; ++k) {
-    const Word part = Reduce(storage[k]).Reduce(own[k], Combine{});
+    const Part part = Reduce(storage[k]).Reduce(own[k], Combine{});
     if (threadIdx.x == 0 && part != 0) Combine::into(totals + k, part);
   }
+}
+
+template <class Combine, int kCount, class Body>
+__global__ void __launch_bounds__(kBlock) reduce_kernel(int64_t count, Body body, Word* totals) {
+  Word own[kCount] = {};
+  for (int64_t i = first_index(); i < count; i += index_step()) body(i, own);
+  combine_into<Combine>(totals, own);
 }
 
 /// `body(i, own)` takes element i into a thread's `kCount` words. This combines those, and waits.

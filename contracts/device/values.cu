@@ -24,34 +24,75 @@ enum Extreme {
   kExtremes
 };
 
+template <class Reader>
 __global__ void __launch_bounds__(kBlock)
-    count_cells_kernel(Elements elements, int64_t size, const double* given_edges, int cells,
+    extremes_kernel(Reader elements, int64_t size, Word* found) {
+  using Bits = typename Reader::Bits;
+  Bits greatest[kExtremes] = {};
+  visit_share(elements, size, [&](int64_t, Bits bits) {
+    const auto value = elements.value_of(bits);
+    const auto keep = [&](Extreme which, bool applies, Bits word) {
+      if (applies) greatest[which] = max(greatest[which], word);
+    };
+    if (isfinite(value) && value != 0) {
+      keep(most_positive_bits, value > 0, bits);
+      keep(least_positive_bits, value > 0, -bits);
+      keep(most_negative_bits, value < 0, bits);
+      keep(least_negative_bits, value < 0, -bits);
+      if (greatest[fraction_bits] == 0 && value != floor(value)) greatest[fraction_bits] = bits;
+    } else {
+      keep(has_zero, value == 0, 1);
+      keep(has_infinity, value > 0, 1);
+      keep(has_minus_infinity, value < 0, 1);
+      keep(has_nan, isnan(value), 1);
+    }
+  });
+  combine_into<Greatest>(found, greatest);
+}
+
+template <class Reader>
+__global__ void __launch_bounds__(kBlock)
+    count_cells_kernel(Reader elements, int64_t size, const double* given_edges, int cells,
                        int padded, bool as_mask, Word* totals) {
-  extern __shared__ double edges[];
-  auto* const counts = reinterpret_cast<unsigned*>(edges + padded);
+  using Value = typename Reader::Value;
+  extern __shared__ double shared[];
+  auto* const edges = reinterpret_cast<Value*>(shared);
+  auto* const counts = reinterpret_cast<unsigned*>(shared + padded);
   const int counted = (CellCounts::last_sixteenth + 1) * cells;
   // No value reaches a NaN, not even an infinite one.
   for (int i = threadIdx.x; i < padded; i += kBlock)
-    edges[i] = i < cells - 1 ? given_edges[i] : NAN;
+    edges[i] = i < cells - 1 ? Reader::rounded_up(given_edges[i]) : NAN;
   for (int i = threadIdx.x; i < counted; i += kBlock) counts[i] = 0;
   __syncthreads();
 
-  unsigned* const lane = counts + threadIdx.x % kLanes * cells;
-  for (int64_t i = first_index(); i < size; i += index_step()) {
-    double value = elements.value(i);
+  const auto cell_of = [&](typename Reader::Bits bits) {
+    Value value = elements.value_of(bits);
     if (as_mask) value = value != 0 ? 1 : 0;
     int cell = 0;
     for (int step = padded / 2; step > 0; step /= 2)
       cell += value >= edges[cell + step - 1] ? step : 0;
+    return cell;
+  };
+  unsigned* const lane = counts + threadIdx.x % kLanes * cells;
+  visit_share(elements, size, [&](int64_t i, typename Reader::Bits bits) {
+    const int cell = cell_of(bits);
     atomicAdd(lane + cell, 1);
     if (i >= size - size / 16) atomicAdd(counts + CellCounts::last_sixteenth * cells + cell, 1);
-    if (i == 0) totals[CellCounts::first_element * cells + cell] = 1;
-    if (i == size - 1) totals[CellCounts::last_element * cells + cell] = 1;
+  });
+  if (first_index() == 0) {
+    totals[CellCounts::first_element * cells + cell_of(elements.bits(0))] = 1;
+    totals[CellCounts::last_element * cells + cell_of(elements.bits(size - 1))] = 1;
   }
   __syncthreads();
   for (int i = threadIdx.x; i < counted; i += kBlock) {
     if (counts[i] != 0) atomicAdd(totals + i, Word{counts[i]});
   }
+}
+
+/// Calls `use` with the fastest reader of the array.
+template <class Use>
+void with_reader(ArrayView array, Use use) {
+  array.dtype() == DType::f32 ? use(Floats(array)) : use(Elements(array));
 }
 
 }  // namespace
@@ -77,33 +118,17 @@ Array pick(ArrayView array, std::span<const int64_t> indices) {
 }
 
 Array extremes(ArrayView array) {
-  const Elements elements(array);
-  const auto found =
-      reduce<Greatest, kExtremes>(array.size(), [=] __device__(int64_t i, Word* greatest) {
-        const Word bits = elements.bits(i);
-        const double value = elements.value_of(bits);
-        const auto keep = [&](Extreme which, Word word) {
-          greatest[which] = max(greatest[which], word);
-        };
-        if (!isfinite(value)) {
-          keep(has_infinity, value > 0);
-          keep(has_minus_infinity, value < 0);
-          keep(has_nan, isnan(value));
-        } else if (value > 0) {
-          keep(most_positive_bits, bits);
-          keep(least_positive_bits, -bits);
-        } else if (value < 0) {
-          keep(most_negative_bits, bits);
-          keep(least_negative_bits, -bits);
-        } else {
-          greatest[has_zero] = 1;
-        }
-        if (greatest[fraction_bits] == 0 && isfinite(value) && value != floor(value))
-          greatest[fraction_bits] = bits;
-      });
-
-  std::vector<uint64_t> kept = {found[most_negative_bits], -found[least_negative_bits],
-                                found[most_positive_bits], -found[least_positive_bits],
+  const Buffer<Word> totals = filled<Word>(kExtremes, 0);
+  with_reader(array, [&](auto elements) {
+    launch(extremes_kernel<decltype(elements)>, array.size(), 0, elements, array.size(),
+           totals.data());
+  });
+  const std::vector<Word> found = totals.fetch();
+  const auto negated = [&](Extreme which) {
+    return -found[which] & (UINT64_MAX >> (64 - 8 * size_of(array.dtype())));
+  };
+  std::vector<uint64_t> kept = {found[most_negative_bits], negated(least_negative_bits),
+                                found[most_positive_bits], negated(least_positive_bits),
                                 found[fraction_bits]};
   std::erase(kept, 0);
   const std::pair<Extreme, double> others[] = {
@@ -123,8 +148,11 @@ CellCounts count_cells(ArrayView array, const Buffer<double>& edges, bool as_mas
   const size_t shared =
       padded * sizeof(double) + (CellCounts::last_sixteenth + 1) * cells * sizeof(unsigned);
   // A block has to add up its counts at the end, so each gets many elements.
-  launch(count_cells_kernel, (array.size() + 15) / 16, shared, Elements(array), array.size(),
-         edges.data(), cells, padded, as_mask, reinterpret_cast<Word*>(totals.data()));
+  with_reader(array, [&](auto elements) {
+    launch(count_cells_kernel<decltype(elements)>, (array.size() + 15) / 16, shared, elements,
+           array.size(), edges.data(), cells, padded, as_mask,
+           reinterpret_cast<Word*>(totals.data()));
+  });
   return {totals.fetch()};
 }
 

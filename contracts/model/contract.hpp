@@ -1,6 +1,5 @@
 #pragma once
 
-#include <any>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -20,6 +19,12 @@ class GoldenStore;
 /// Evaluates a trial in another process, from saved state if that is given.
 using Elsewhere = std::function<Outcome(Target, const Trial&, const std::optional<Bytes>&)>;
 
+/// What a trial saw, and has to see again in a later second.
+struct Reading {
+  Trial trial;
+  std::string digest;
+};
+
 struct Context {
   Target target;
   Effort effort = Effort::standard;
@@ -38,8 +43,9 @@ struct Context {
   std::set<std::string> notes;
   /// How many values a check has judged, if its power lies in their number.
   int64_t values = 0;
-  /// What the plan has set aside for its checks.
-  std::any set_aside;
+  /// Instead of waiting for the next second, a check may leave a reading.
+  bool may_leave_reading = false;
+  std::optional<Reading> reading;
 
   const Subject& subject() const { return target.subject; }
   const SubjectInfo& info() const { return target.subject.info; }
@@ -87,6 +93,8 @@ struct Contract {
   bool has_huge_calls = false;
   /// Its buffers are never recycled, so that a far overrun faults.
   bool wants_fresh_memory = false;
+  /// It may leave a `Reading`, so it should run early.
+  bool leaves_readings = false;
 
   /// Refuses an experiment that is another contract's.
   void validate(const Experiment& experiment) const;

@@ -65,8 +65,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadSpec, file, compiler_flags, library, expe
                                    device, spelling, launch_as)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, subject, contract, backend)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobOptions, effort, seed, alpha, seconds, most_seconds, is_known,
-                                   is_named, threads, most_elements, may_use_gpu, geometry, only,
-                                   spelling)
+                                   is_named, threads, most_elements, may_use_gpu, may_leave_reading,
+                                   geometry, only, spelling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, kind, spec, store, timeout, job, options, saved_state)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, choices, multiple, least, most)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shapes, axes, any_rank)
@@ -75,9 +75,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inventory, subjects, gpu, is_gpu_exclusive, s
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Picture, title, x_label, x, observed, expected)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, seen, cause, index, picture, is_fault, code, counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, trials, smallest, largest, values, not_covered, notes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reading, trial, digest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, job, verdict, reason, needs_gpu, coverage, failure,
                                    trial, token, seconds, remark, is_undecided, remedy,
-                                   withholds_ok, seconds_in_subject)
+                                   withholds_ok, seconds_in_subject, reading)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Operand, name, dtype, shape)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Array, operand, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, outputs, offset_after)

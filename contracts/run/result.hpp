@@ -62,6 +62,8 @@ struct Result {
   bool withholds_ok = false;
   /// In its calls, and in the waits for its work on the device.
   double seconds_in_subject = 0;
+  /// A pass holds only if this comes out the same later. No result of `run_jobs` has one.
+  std::optional<Reading> reading;
 };
 
 std::string to_text(Verdict verdict);

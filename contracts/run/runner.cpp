@@ -167,6 +167,7 @@ class JobRun {
 
       const std::scoped_lock lock(mutex_);
       notes.merge(own.notes);
+      if (own.reading) result_.reading = own.reading;
       // Only the first round has to account for what a budget leaves out.
       if (attempt.fate != Fate::out_of_time || context_.round == 0)
         result_.coverage.count(attempt.trial, attempt.reason);
@@ -288,7 +289,8 @@ Result run_job(const Contract& contract, Target target, const JobOptions& option
                         .is_named = options.is_named,
                         .store = store,
                         .elsewhere = elsewhere,
-                        .spelling = options.spelling};
+                        .spelling = options.spelling,
+                        .may_leave_reading = options.may_leave_reading};
   return JobRun(contract, job, context, options).run();
 }
 

@@ -36,6 +36,8 @@ struct JobOptions {
   int64_t most_elements = kMostElementsAtOnce;
   /// Or else all outputs are fetched, and judged on the host.
   bool may_use_gpu = true;
+  /// See `Context::may_leave_reading`.
+  bool may_leave_reading = false;
   /// Replaces the GPU that a profile's trials would otherwise model.
   std::optional<GpuGeometry> geometry;
   /// Checks just this, and does not shrink it.

@@ -5,11 +5,14 @@
 #include <functional>
 #include <mutex>
 #include <numeric>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "contracts/checks/registry.hpp"
 #include "contracts/support/stopwatch.hpp"
+#include "contracts/support/wall_clock.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -26,7 +29,40 @@ std::vector<size_t> order_of(const std::vector<Job>& jobs, bool has_budget, bool
     std::ranges::stable_sort(order, {},
                              [&](size_t i) { return weight_of(jobs[i]) * (has_budget ? 1 : -1); });
   }
+  if (!has_budget) {
+    std::ranges::stable_partition(
+        order, [&](size_t i) { return find_contract(jobs[i].contract).leaves_readings; });
+  }
   return order;
+}
+
+/// A job whose pass rests on a reading.
+struct Sequel {
+  Result* result;
+  JobOptions options;
+  Reading reading;
+  WallClock::time_point taken_by;
+};
+
+/// A digest cannot show what has changed, so the trial that waits has the last word.
+void conclude(const Executor::Lane& lane, const Sequel& sequel) {
+  wait_for_second_after(sequel.taken_by);
+  const Stopwatch watch;
+  Result& result = *sequel.result;
+  JobOptions options = sequel.options;
+  options.only = sequel.reading.trial;
+  Result later = lane.run(result.job, options);
+  if (later.reading && later.reading->digest != sequel.reading.digest) {
+    options.may_leave_reading = false;
+    later = lane.run(result.job, options);
+  }
+  if (later.verdict == Verdict::skip) result.coverage.notes.insert("not a second later");
+  later.coverage = result.coverage;
+  later.seconds = result.seconds;
+  later.seconds_in_subject = result.seconds_in_subject;
+  later.reading.reset();
+  if (later.verdict == Verdict::fail) result = std::move(later);
+  result.seconds += watch.seconds();
 }
 
 }  // namespace
@@ -41,12 +77,14 @@ std::vector<Result> run_jobs(Executor& executor, const std::vector<Job>& jobs,
 
   const Stopwatch watch;
   std::vector<Result> results(jobs.size());
+  std::vector<Sequel> sequels;
   std::mutex mutex;
   size_t done = 0;
   executor.spread(jobs.size(), [&](const Executor::Lane& lane, size_t turn) {
     const Job& job = jobs[order[turn]];
     JobOptions own = options;
     own.is_known = is_known(job);
+    own.may_leave_reading = !options.seconds && !options.only;
     own.alpha /= static_cast<double>(jobs.size());
     {
       const std::scoped_lock lock(mutex);
@@ -58,9 +96,16 @@ std::vector<Result> run_jobs(Executor& executor, const std::vector<Job>& jobs,
       }
       weight_left -= weight_of(job);
     }
-    results[order[turn]] = lane.run(job, own);
+    Result& result = results[order[turn]] = lane.run(job, own);
     const std::scoped_lock lock(mutex);
     ++done;
+    const std::optional<Reading> reading = std::exchange(result.reading, std::nullopt);
+    if (reading && result.verdict == Verdict::pass)
+      sequels.push_back({&result, own, *reading, WallClock::now()});
+  });
+  // By now the other jobs have mostly filled the wait.
+  executor.spread(sequels.size(), [&](const Executor::Lane& lane, size_t index) {
+    conclude(lane, sequels[index]);
   });
   return results;
 }

@@ -14,12 +14,14 @@
 namespace rngcheck::contracts {
 namespace {
 
-/// Shorter trials are mostly calls, so the home thread may as well do all of their work.
-constexpr int64_t kLeastForAGuest = 1 << 12;
-
 int64_t elements_of(const Trial& trial) {
   const bool has_next = trial.experiment.kind == Experiment::Kind::next_of;
   return std::max(trial.size(), has_next ? static_cast<int64_t>(trial.experiment.amount) : 0);
+}
+
+/// The home thread may as well do all the work of such a trial.
+bool is_mostly_calls(const Trial& trial) {
+  return elements_of(trial) < 1 << 12 || trial.experiment.kind == Experiment::Kind::bulk;
 }
 
 class Queue {
@@ -75,7 +77,7 @@ void side_by_side(const std::vector<Trial>& trials, const Crew& crew,
     // One more than the cores, since a guest is idle while it waits for its call.
     return HomeThread::host(threads + 1, [&] {
       queue.drain([&](size_t index) {
-        if (elements_of(trials[index]) >= kLeastForAGuest) return work(index);
+        if (!is_mostly_calls(trials[index])) return work(index);
         bool goes_on = false;
         HomeThread::run([&] { goes_on = work(index); });
         return goes_on;

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "contracts/checks/registry.hpp"
-#include "contracts/run/gpu_statistics.hpp"
 #include "contracts/run/shrink.hpp"
 #include "contracts/run/token.hpp"
 #include "contracts/support/stopwatch.hpp"
@@ -46,8 +45,7 @@ Supervisor::Supervisor(LoadSpec spec, WorkerOptions options)
   try {
     inventory_ = first_worker_.ask(query(Query::Kind::describe, {})).inventory;
     // Processes take turns on a GPU, and each holds half a gigabyte of it. Threads do neither.
-    if (inventory_.is_gpu_exclusive || (inventory_.samples_on_gpu && wants_gpu_statistics()))
-      options_.count = 1;
+    if (inventory_.is_gpu_exclusive || inventory_.samples_on_gpu) options_.count = 1;
   } catch (const WorkerLost& loss) {
     if (spec_.is_builtin())
       throw std::runtime_error(cat("the worker did not start: ", loss.what()));

@@ -105,6 +105,26 @@ TEST_F(StatisticsOnGpu, TalliesAreTheSame) {
   });
 }
 
+TEST_F(StatisticsOnGpu, FloatsBesideAnEdgeFallOnTheSameSide) {
+  for (const char* text : kLaws) {
+    const Expected law = law_for(text, DType::f32);
+    if (!law) continue;
+    std::vector<float> values;
+    for (const Cells::Edge& edge : law->cells(DType::f32).edges) {
+      const auto nearest = static_cast<float>(edge.value);
+      values.insert(values.end(), {std::nextafter(nearest, -INFINITY), nearest,
+                                   std::nextafter(nearest, INFINITY)});
+    }
+    Array array({"out", DType::f32, {std::ssize(values)}});
+    for (int64_t i = 0; i < array.size(); ++i) array.set_value(i, values[i]);
+    Tally on_host(law, DType::f32, false, 0);
+    Tally on_gpu(law, DType::f32, false, 0);
+    on_host.add(array);
+    on_gpu.add(OnGpu(array).view());
+    EXPECT_EQ(on_gpu.counts(), on_host.counts()) << text;
+  }
+}
+
 TEST_F(StatisticsOnGpu, ALawAllowsAnOutputJustIfItAllowsItsExtremes) {
   std::array<int, 2> verdicts{};
   for_all(3000, [&] {

@@ -1,6 +1,5 @@
 // Runs the rngcheck binary on the modules beside it, as zoo.txt lists them.
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <ostream>
@@ -97,7 +96,6 @@ template <class Param>
 class ZooTest : public ::testing::TestWithParam<Param> {
   void SetUp() override {
     if (this->GetParam().on_gpu()) RNGCHECK_NEEDS_GPU();
-    setenv("RNGCHECK_GPU_STATISTICS", "1", 0);
   }
 };
 

@@ -4,6 +4,7 @@ import io
 import re
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -130,6 +131,19 @@ def test_a_seed_that_is_folded_to_32_bits_fails():
     folded = lambda n, seed, offset: uniform(n, (seed ^ seed >> 32) % 2**32, offset)  # noqa: E731
     report = audit(folded, reserve=lambda n: n, contracts="seeds", quick=True)
     assert "folded" in report["seeds"].usual_cause
+
+
+def test_a_seed_that_stands_for_a_hash_of_the_time_fails():
+    def draw(n, seed, offset):
+        return uniform(n, seed or int(time.time()) * 2654435761, offset)
+
+    audited = partial(audit, reserve=lambda n: n, contracts="determinism")
+    result = audited(draw, shapes=Axis(most=1024))["determinism"]
+    assert result.verdict == "fail"
+    assert 'seed 0 is taken for "no seed"' in result.usual_cause
+    sound = audited(uniform, shapes=Axis(most=1024))
+    assert sound.ok
+    assert "not a second later" not in str(sound)
 
 
 def test_few_outputs_are_not_taken_for_the_clock():

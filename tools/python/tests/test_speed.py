@@ -14,17 +14,6 @@ STATISTICAL = ["disjoint", "independent", "seeds", "range", "distribution"]
 UP_TO_2_16 = rngcheck.Axis(most=2**16)
 
 
-@pytest.fixture(autouse=True)
-def _statistics_on_the_gpu(monkeypatch):
-    monkeypatch.setenv("RNGCHECK_GPU_STATISTICS", "1")
-
-
-def test_a_switch_that_is_neither_on_nor_off_is_refused(monkeypatch):
-    monkeypatch.setenv("RNGCHECK_GPU_STATISTICS", "maybe")
-    with pytest.raises(ValueError, match="RNGCHECK_GPU_STATISTICS must be 0 or 1"):
-        rngcheck.audit(np.random.random, rng="numpy", quick=True)
-
-
 def results_of(report):
     results = json.loads(report.json())["results"]
     return [{key: each[key] for key in each if "seconds" not in key} for each in results]
