@@ -22,11 +22,10 @@ template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), int64_t count, size_t shared, Arguments... arguments) {
   if (count <= 0) return;
   const cuda::DeviceScope scope(0);
-  const auto owner = pool();
-  if (!owner) throw OutOfRoom();
+  const auto owner = usable_pool();
   const auto blocks =
       static_cast<unsigned>(std::min<int64_t>((count + kBlock - 1) / kBlock, 4 * owner->sm_count));
-  kernel<<<blocks, kBlock, shared, cudaStreamPerThread>>>(arguments...);
+  kernel<<<blocks, kBlock, shared, owner->own_stream()>>>(arguments...);
   cuda::check(cudaGetLastError(), "launching a kernel of the statistics");
 }
 
@@ -54,7 +53,7 @@ template <class Element>
 Buffer<Element> filled(int64_t size, int byte) {
   Buffer<Element> buffer(size);
   const cuda::DeviceScope scope(0);
-  cuda::fill_bytes(buffer.data(), byte, size * sizeof(Element), cudaStreamPerThread);
+  cuda::fill_bytes(buffer.data(), byte, size * sizeof(Element), usable_pool()->own_stream());
   return buffer;
 }
 

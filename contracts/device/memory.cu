@@ -16,6 +16,8 @@ constexpr size_t kMostRoom = size_t{768} << 20;
 constexpr size_t kLeastRoom = size_t{64} << 20;
 /// Counts and other results are never refused.
 constexpr size_t kSmall = size_t{64} << 10;
+/// More than the threads of an audit.
+constexpr size_t kStreams = 20;
 
 __global__ void probe() {}
 
@@ -30,6 +32,33 @@ Current& current() {
   return *only;
 }
 
+/// Without a stream, that of whichever thread takes the memory or gives it back.
+std::shared_ptr<void> take(const std::shared_ptr<Pool>& owner, size_t bytes,
+                           std::optional<cudaStream_t> stream) {
+  const cuda::DeviceScope scope(0);
+  void* memory = nullptr;
+  const bool fits = (owner->used += bytes) <= owner->room || bytes <= kSmall;
+  const cudaError_t status =
+      fits ? cudaMallocFromPoolAsync(&memory, std::max<size_t>(bytes, 1), owner->handle,
+                                     stream.value_or(owner->own_stream()))
+           : cudaErrorMemoryAllocation;
+  if (status != cudaSuccess) {
+    owner->used -= bytes;
+    if (status != cudaErrorMemoryAllocation) check(status, "cudaMallocFromPoolAsync");
+    cudaGetLastError();
+    return nullptr;
+  }
+  return {memory, [owner, bytes, stream](void* held) {
+            // The default stream is that of the current device.
+            int device = 0;
+            cudaGetDevice(&device);
+            if (device != 0) cudaSetDevice(0);
+            cudaFreeAsync(held, stream.value_or(owner->own_stream()));
+            if (device != 0) cudaSetDevice(device);
+            owner->used -= bytes;
+          }};
+}
+
 }  // namespace
 
 Pool::Pool() {
@@ -42,6 +71,12 @@ Pool::Pool() {
   if (place.type != cudaMemoryTypeDevice || room < kLeastRoom) throw Unavailable("no room");
   sm_count = cuda::geometry(0).sm_count;
 
+  while (streams.size() < kStreams) {
+    cudaStream_t made = nullptr;
+    check(cudaStreamCreate(&made), "cudaStreamCreate");
+    streams.emplace_back(made, [](void* held) { cudaStreamDestroy(cuda::as_stream(held)); });
+  }
+
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location.type = cudaMemLocationTypeDevice;
@@ -52,10 +87,16 @@ Pool::Pool() {
 
 Pool::~Pool() {
   // Memory that is still on its way back would stay with the process.
-  cudaStreamSynchronize(cudaStreamPerThread);
+  for (const cuda::Handle& stream : streams) cudaStreamSynchronize(cuda::as_stream(stream.get()));
   cudaStreamSynchronize(nullptr);
   cudaMemPoolTrimTo(handle, 0);
   cudaMemPoolDestroy(handle);
+}
+
+cudaStream_t Pool::own_stream() const {
+  static std::atomic<size_t> threads = 0;
+  thread_local const size_t number = threads++;
+  return cuda::as_stream(streams[number % streams.size()].get());
 }
 
 std::shared_ptr<Pool> pool() {
@@ -67,6 +108,12 @@ std::shared_ptr<Pool> pool() {
     made = nullptr;  // If the GPU is broken or taken, whatever needs it will say so.
   }
   return *made;
+}
+
+std::shared_ptr<Pool> usable_pool() {
+  std::shared_ptr<Pool> owner = pool();
+  if (!owner) throw OutOfRoom();
+  return owner;
 }
 
 bool is_usable() { return pool() != nullptr; }
@@ -83,45 +130,25 @@ void release() {
 
 std::shared_ptr<void> try_allocate(size_t bytes, void* stream) {
   const auto owner = pool();
-  if (!owner) return nullptr;
-  const cuda::DeviceScope scope(0);
-  void* memory = nullptr;
-  const bool fits = (owner->used += bytes) <= owner->room || bytes <= kSmall;
-  const cudaError_t status = fits ? cudaMallocFromPoolAsync(&memory, std::max<size_t>(bytes, 1),
-                                                            owner->handle, cuda::as_stream(stream))
-                                  : cudaErrorMemoryAllocation;
-  if (status != cudaSuccess) {
-    owner->used -= bytes;
-    if (status != cudaErrorMemoryAllocation) check(status, "cudaMallocFromPoolAsync");
-    cudaGetLastError();
-    return nullptr;
-  }
-  return {memory, [owner, bytes, stream](void* held) {
-            // Two of the streams are named by the current device.
-            int device = 0;
-            cudaGetDevice(&device);
-            if (device != 0) cudaSetDevice(0);
-            cudaFreeAsync(held, cuda::as_stream(stream));
-            if (device != 0) cudaSetDevice(device);
-            owner->used -= bytes;
-          }};
+  return owner ? take(owner, bytes, cuda::as_stream(stream)) : nullptr;
 }
 
 std::shared_ptr<void> allocate(size_t bytes) {
-  std::shared_ptr<void> memory = try_allocate(bytes, cudaStreamPerThread);
+  std::shared_ptr<void> memory = take(usable_pool(), bytes, std::nullopt);
   if (!memory) throw OutOfRoom();
   return memory;
 }
 
 void wait() {
   const cuda::DeviceScope scope(0);
-  cuda::synchronize(cudaStreamPerThread);
+  cuda::synchronize(usable_pool()->own_stream());
 }
 
 void copy(void* to, const void* from, size_t bytes) {
   const cuda::DeviceScope scope(0);
-  cuda::copy(to, from, bytes, cudaStreamPerThread);
-  cuda::synchronize(cudaStreamPerThread);
+  const auto owner = usable_pool();
+  cuda::copy(to, from, bytes, owner->own_stream());
+  cuda::synchronize(owner->own_stream());
 }
 
 }  // namespace rngcheck::contracts::device

@@ -19,7 +19,6 @@ class Transform {
     constexpr int kComplexToComplex = 0x29;
     const auto plan = function<int(int*, int, int, int)>("cufftPlan1d");
     is_ready_ = plan != nullptr && plan(&plan_, kTransformLength, kComplexToComplex, 1) == 0;
-    if (is_ready_) function<int(int, cudaStream_t)>("cufftSetStream")(plan_, cudaStreamPerThread);
   }
   ~Transform() {
     if (is_ready_) function<int(int)>("cufftDestroy")(plan_);
@@ -29,8 +28,10 @@ class Transform {
 
   bool is_ready() const { return is_ready_; }
   bool run(float2* points, int direction) const {
-    return function<int(int, float2*, float2*, int)>("cufftExecC2C")(plan_, points, points,
-                                                                     direction) == 0;
+    static const auto set_stream = function<int(int, cudaStream_t)>("cufftSetStream");
+    static const auto execute = function<int(int, float2*, float2*, int)>("cufftExecC2C");
+    return set_stream(plan_, usable_pool()->own_stream()) == 0 &&
+           execute(plan_, points, points, direction) == 0;
   }
 
  private:

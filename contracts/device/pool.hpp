@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include "rngcheck/cuda.hpp"
 
@@ -18,6 +19,12 @@ struct Pool {
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
 
+  /// That of the calling thread, which it seldom shares. It is not `cudaStreamPerThread`, because
+  /// driver 580 can deadlock while it destroys that one for a thread that ends.
+  cudaStream_t own_stream() const;
+
+  /// Each waits for the default stream, and that for each.
+  std::vector<cuda::Handle> streams;
   /// While it lives, small calls of cudaMalloc and cudaFree do not go to the kernel.
   cuda::Handle anchor = cuda::allocate(1, 0);
   cudaMemPool_t handle = nullptr;
@@ -32,5 +39,7 @@ struct Pool {
 
 /// Null if the GPU is not usable.
 std::shared_ptr<Pool> pool();
+/// Throws OutOfRoom instead.
+std::shared_ptr<Pool> usable_pool();
 
 }  // namespace rngcheck::contracts::device

@@ -1,6 +1,8 @@
 """What makes an audit fast changes no verdict: threads, batches, and statistics on the GPU."""
 
 import json
+import subprocess
+import sys
 import threading
 from functools import partial
 from pathlib import Path
@@ -127,6 +129,12 @@ def test_gpu_an_infinity_in_a_billion_is_found_with_code_that_shows_it(torch, gp
     result = rngcheck.audit(later, rng="torch", contracts="range")["range"]
     assert result.verdict == "fail"
     assert run_code(result, fn=later, torch=torch) == ["inf"]
+
+
+def test_gpu_threads_may_end_in_a_new_process_whose_calls_are_all_long(gpu):
+    command = [sys.executable, "-m", "rngcheck.survey", "torch", "attention:math", "--jobs", "2"]
+    # The time only tells an end from a deadlock.
+    subprocess.run([*command, "--contract", "disjoint"], check=True, timeout=600)
 
 
 def test_gpu_a_callable_may_return_the_same_memory_again(torch, gpu):
