@@ -127,6 +127,7 @@ void Rig::run(State& state, uint8_t dirt) {
   call.may_wait = true;
   call.dirt = dirt;
   if (held_input_) call.first_input = &*held_input_;
+  lent_.clear();
   if (batch_ != nullptr) {
     const InSubject marker(&call_, kBatchSeconds);
     return batch_->queue(*this, state, call);
@@ -135,7 +136,19 @@ void Rig::run(State& state, uint8_t dirt) {
     for (const auto& buffer : output_buffers_) buffer->fill(dirt);
   }
   if (trial_.placement.in_place && !inputs_.empty()) input_buffers_.front()->write(inputs_.front());
-  watch([&] { target_.subject.run(state, call); });
+  if (borrows_output()) call.lent = &lent_;
+  call.lends_only_from_gpu = true;
+  watch([&] {
+    target_.subject.run(state, call);
+    if (!lent_.empty()) cuda::synchronize_device(0);
+  });
+}
+
+/// A bulk looks at each output once, so a copy would take longer than that look.
+bool Rig::borrows_output() const {
+  return trial_.experiment.kind == Experiment::Kind::bulk &&
+         target_.subject.info.allocates_outputs && output_buffers_.size() == 1 &&
+         output_buffers_.front()->is_judged_on_gpu();
 }
 
 void Rig::queue(State& state) { target_.subject.run(state, invocation()); }
@@ -169,17 +182,31 @@ void Rig::poison(uint8_t byte) {
   }
 }
 
+const Array& Rig::output(size_t index) {
+  GuardedBuffer& buffer = *output_buffers_[index];
+  if (!lent_.empty()) {
+    const ArrayView lent = view(index);
+    copy_bytes(buffer.tensor().data, lent.data, lent.bytes, Backend::cuda, stream());
+  }
+  return buffer.read();
+}
+
+ArrayView Rig::view(size_t index) {
+  if (lent_.empty()) return output_buffers_[index]->view();
+  return {output_buffers_[index]->operand(), lent_.at(index).tensor.data, true};
+}
+
 std::vector<Array> Rig::outputs() {
   std::vector<Array> arrays;
   arrays.reserve(output_buffers_.size());
-  for (const auto& buffer : output_buffers_) arrays.push_back(buffer->read());
+  for (size_t i = 0; i < output_buffers_.size(); ++i) arrays.push_back(output(i));
   return arrays;
 }
 
 KeptOutputs Rig::keep() {
   KeptOutputs kept;
   kept.reserve(output_buffers_.size());
-  for (const auto& buffer : output_buffers_) kept.emplace_back(buffer->view());
+  for (size_t i = 0; i < output_buffers_.size(); ++i) kept.emplace_back(view(i));
   return kept;
 }
 

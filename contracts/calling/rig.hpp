@@ -40,10 +40,10 @@ class Rig {
   void poison(uint8_t byte);
 
   /// Valid until that output is read again.
-  const Array& output(size_t index) { return output_buffers()[index]->read(); }
+  const Array& output(size_t index);
   std::vector<Array> outputs();
   /// Valid until the next call or read.
-  ArrayView view(size_t index) { return output_buffers()[index]->view(); }
+  ArrayView view(size_t index);
   KeptOutputs keep();
   /// Starts, runs and keeps.
   KeptOutputs outputs_under(std::optional<uint64_t> seed = {});
@@ -68,6 +68,7 @@ class Rig {
  private:
   std::shared_ptr<GuardedBuffer> make_buffer(const Operand& operand) const;
   std::shared_ptr<GuardedBuffer> make_output_buffer(const Operand& operand) const;
+  bool borrows_output() const;
 
   Target target_;
   Trial trial_;
@@ -82,6 +83,8 @@ class Rig {
   std::vector<Tensor> output_tensors_;
   /// For the calls that come before the trial's.
   std::vector<std::unique_ptr<Rig>> earlier_;
+  /// The last call's only output, if it was left where the subject made it.
+  std::vector<Lent> lent_;
   Batch* batch_ = nullptr;
   double fastest_call_ = INFINITY;
 };

@@ -80,6 +80,8 @@ struct Invocation {
   const Array* first_input = nullptr;
   /// If set, a subject that allocates its outputs neither waits nor copies, but adds them to this.
   std::vector<Lent>* lent = nullptr;
+  /// Those that are elsewhere are then delivered as usual.
+  bool lends_only_from_gpu = false;
 
   Execution execution() const { return {backend, stream, trial.workers}; }
 };

@@ -49,6 +49,7 @@ std::optional<Trial> plan_bulk(const Context& context, Trial usual, int least_bi
   // Judging an output takes up to half as long as making it.
   constexpr double kOverhead = 1.5;
   if (!context.target.handling.judges_on_gpu || context.effort == Effort::quick) return {};
+  usual.experiment = {Experiment::Kind::bulk, 1};
   std::optional<Pace> best;
   for (int64_t n = 1 << 20; n <= 1 << 24; n *= 4) {
     std::optional<Pace> pace;
@@ -74,7 +75,7 @@ std::optional<Trial> plan_bulk(const Context& context, Trial usual, int least_bi
                                               : std::bit_floor(static_cast<uint64_t>(affordable));
   if (static_cast<double>(calls) * best->values < std::ldexp(1, least_bits)) return {};
   usual.shape = best->shape;
-  usual.experiment = {Experiment::Kind::bulk, calls};
+  usual.experiment.amount = calls;
   return usual;
 }
 
