@@ -20,7 +20,10 @@ function(rngcheck_add_tests folder)
   # GoogleTest exits with 0 when its filter matches nothing.
   set(options NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES FAIL_REGULAR_EXPRESSION "Running 0 tests")
   gtest_discover_tests(${folder}_tests TEST_FILTER "-*Gpu*" ${options} LABELS cpu)
-  gtest_discover_tests(${folder}_tests TEST_FILTER "*Gpu*" ${options} LABELS gpu)
+  # A shared GPU makes every subject slow, and a slow subject gets fewer values.
+  set(alone "VolumeOnGpu*:Gpu*_billions:Gpu*_rarely_halved")
+  gtest_discover_tests(${folder}_tests TEST_FILTER "*Gpu*-${alone}" ${options} LABELS gpu)
+  gtest_discover_tests(${folder}_tests TEST_FILTER "${alone}" ${options} LABELS gpu RUN_SERIAL ON)
 endfunction()
 
 rngcheck_add_tests(library GTest::gtest_main hwy::hwy OpenMP::OpenMP_CXX)
