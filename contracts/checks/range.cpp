@@ -199,8 +199,10 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   for (uint64_t call = 0; call < calls; ++call) {
     rig.run(*state);
     std::optional<Failure> failure = inspector.inspect();
-    if (failure && call > 0) failure->seen.insert(0, cat("in call ", call + 1, " of a row, "));
-    if (failure) return failure;
+    if (!failure) continue;
+    if (call > 0) failure->seen.insert(0, cat("in call ", call + 1, " of a row, "));
+    failure->calls_before = call;
+    return failure;
   }
   return std::nullopt;
 }

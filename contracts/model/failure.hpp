@@ -65,6 +65,8 @@ struct Failure {
   bool is_final = false;
   /// One of the trial's many calls, which fails by itself.
   std::optional<Trial> culprit;
+  /// Of the trial's calls in a row, how many came before the one at fault.
+  uint64_t calls_before = 0;
 };
 
 /// `situation: out[3] is ..., expected ...`

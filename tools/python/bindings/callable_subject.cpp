@@ -259,7 +259,7 @@ class CallableSubject final : public Subject {
       return nb::cast<std::string>(parts_.write_code(
           std::string(contract), trial.shape, trial.seed, trial.offset, earlier, experiment.kind,
           experiment.amount, next, trial.output, failure.index, link_to_python(failure.link),
-          failure.seeds, miscount_to_python(failure.miscount)));
+          failure.seeds, miscount_to_python(failure.miscount), failure.calls_before));
     });
   }
 

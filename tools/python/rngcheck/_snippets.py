@@ -36,6 +36,7 @@ class Snippet:
     link: tuple[str, int, int, int] | None
     seeds: tuple[int, int] | None
     miscount: tuple[int, int, float, float, float, int] | None
+    calls_before: int
 
     def text(self) -> str:
         """Empty for an experiment that has no short form."""
@@ -161,12 +162,14 @@ class Snippet:
         return f"{variable}[{self.index}]" if self.index is not None else f"{variable}[:8]"
 
     def _once(self) -> list[str]:
-        if self.contract not in ("range", "golden") or self.experiment in (
-            Experiment.calls,
-            Experiment.bulk,
-        ):
+        if self.contract not in ("range", "golden") or self.experiment == Experiment.bulk:
             return []
-        return [*self._calls(self.seed, [("x", self.sizes)]), f"print({self._element('x')})"]
+        unseen: Step = ("", self.sizes)
+        *before, call = self._calls(self.seed, [*[unseen] * self.calls_before, ("x", self.sizes)])
+        if self.calls_before:
+            loop = [f"for _ in range({self.calls_before}):", *_indented(before[-1:])]
+            before[-self.calls_before :] = loop if self.declared.bank else []
+        return [*before, call, f"print({self._element('x')})"]
 
     def _counted(self) -> list[str]:
         """Enough values to show a misfit, counted where they were furthest off."""

@@ -133,6 +133,22 @@ def test_a_seed_that_is_folded_to_32_bits_fails():
     assert "folded" in report["seeds"].usual_cause
 
 
+@pytest.mark.parametrize("is_stateless", [False, True])
+def test_a_rare_infinity_among_calls_in_a_row_comes_with_code_that_shows_it(is_stateless, run_code):
+    def spoiled(values):
+        return np.where(values < 2**-26, np.inf, values)
+
+    fn, options = (lambda n: spoiled(rng.random(n))), {"rng": rng}
+    if is_stateless:
+        fn, options = (
+            (lambda n, seed, offset: spoiled(uniform(n, seed, offset))),
+            {"reserve": lambda n: n},
+        )
+    result = audit(fn, contracts="range", name="rare", **options)["range"]
+    assert re.match(r"in call \d+ of a row", result.seen)
+    assert run_code(result, fn=fn, rng=rng) == ["inf"]
+
+
 def test_a_seed_that_stands_for_a_hash_of_the_time_fails():
     def draw(n, seed, offset):
         return uniform(n, seed or int(time.time()) * 2654435761, offset)
