@@ -60,7 +60,7 @@ struct Elements {
   int width;
 };
 
-/// The same for f32 alone, which is twice as fast on the billions of values of a bulk.
+/// The same for f32 alone, which spares the billions of values of a bulk the work in 64 bits.
 struct Floats {
   using Bits = unsigned;
   using Value = float;

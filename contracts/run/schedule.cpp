@@ -60,7 +60,6 @@ void conclude(const Executor::Lane& lane, const Sequel& sequel) {
   later.coverage = result.coverage;
   later.seconds = result.seconds;
   later.seconds_in_subject = result.seconds_in_subject;
-  later.reading.reset();
   if (later.verdict == Verdict::fail) result = std::move(later);
   result.seconds += watch.seconds();
 }
