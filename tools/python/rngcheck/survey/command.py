@@ -10,7 +10,7 @@ import re
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from pathlib import Path
 
 from .. import Report
@@ -103,11 +103,18 @@ def _reports(options: argparse.Namespace, names: Sequence[str]) -> Iterator[tupl
         return
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # The workers share the cores.
     pool = ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn"))
+    left = list(reversed(names))
+    running: dict[Future[Report], str] = {}
     try:
-        pending = {pool.submit(_audit_case, options, name): name for name in names}
-        yield from ((pending[future], future.result()) for future in as_completed(pending))
+        while left or running:
+            # A case that waits in the pool's queue would still be run after Ctrl-C.
+            while left and len(running) < options.jobs:
+                name = left.pop()
+                running[pool.submit(_audit_case, options, name)] = name
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        pool.shutdown(wait=False)
 
 
 def _survey(options: argparse.Namespace, names: Sequence[str]) -> Report:

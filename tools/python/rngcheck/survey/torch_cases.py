@@ -155,14 +155,16 @@ def cases(device: str | None) -> Iterator[Case]:
     makers: dict[str, Make] = {
         name: partial(torch.full, dtype=dtype, device=device) for name, dtype in FLOATS.items()
     }
+    # The slowest come first, so that workers end together.
+    yield Case("randperm", lambda n: torch.randperm(n, device=device), expect="permutation")
+    for dtype in ("f32", "bf16"):
+        yield from _multinomials(makers[dtype], dtype)
+    yield from torch_modules.cases(device)
     yield from _attentions(makers, device)
+    for dtype in ("f32", "bf16"):
+        yield from _dropouts(makers[dtype], dtype)
     for dtype in ("f32", "f64"):
         yield from _wide_samplers(makers[dtype], dtype)
     for dtype, make in makers.items():
         yield from _samplers(make, dtype)
-    for dtype in ("f32", "bf16"):
-        yield from _multinomials(makers[dtype], dtype)
-        yield from _dropouts(makers[dtype], dtype)
     yield from _integers(device)
-    yield Case("randperm", lambda n: torch.randperm(n, device=device), expect="permutation")
-    yield from torch_modules.cases(device)

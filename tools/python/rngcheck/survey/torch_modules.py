@@ -99,6 +99,6 @@ def _compiled(device: str) -> Iterator[Case]:
 
 
 def cases(device: str) -> Iterator[Case]:
+    yield from _compiled(device)
     yield from _initialisers(device)
     yield from _distributions(device)
-    yield from _compiled(device)
