@@ -14,15 +14,15 @@ namespace rngcheck::contracts {
 
 class Rig;
 
-/// Many short calls on a GPU, with one wait and one copy for them all. Each call keeps its output
-/// in a place of its own, so work that strays off the stream does no harm.
+/// Many calls on a GPU, with one wait for them all. Each call keeps its output in a place of its
+/// own, so work that strays off the stream does no harm.
 class Batch {
  public:
   /// How many calls of each rig a batch may take; under 2 if they cannot be batched.
   static int64_t capacity(std::span<Rig* const> rigs);
 
-  /// It keeps the trial's output from `calls` calls of each of the rigs.
-  Batch(std::span<Rig* const> kept, int64_t calls);
+  /// It keeps the trial's output, or all of them, from `calls` calls of each of the rigs.
+  Batch(std::span<Rig* const> kept, int64_t calls, bool keeps_all = false);
 
   /// While `calls` runs, those rigs and the `others` only queue their calls. False if the outputs
   /// are lost, because the subject returns the same memory again.
@@ -30,31 +30,36 @@ class Batch {
   /// For a rig that has joined.
   void queue(const Rig& rig, State& state, Invocation call);
 
-  ArrayView output(size_t rig, int64_t call) const;
+  ArrayView output(const Rig& rig, size_t index, int64_t call) const;
 
  private:
-  /// The places of one rig's outputs.
+  /// One output of one rig, from call after call.
   struct Row {
-    Rig* rig;
-    const GuardedBuffer* model;
+    const Rig* rig;
+    size_t output;
     int64_t first;
     int64_t stride;
-    int64_t used = 0;
+    std::vector<ArrayView> views;
+
+    const GuardedBuffer& model() const;
   };
 
   struct Loan {
     Lent output;
-    /// Null if it is not kept.
+    /// Null if it is not kept, or is judged where it lies.
     std::byte* place;
   };
 
-  std::byte* place(const Row& row, int64_t call) const;
-  bool collect_loans();
+  bool are_loans_apart();
+  void copy_loans();
+  void fetch_places();
 
+  std::vector<Rig*> rigs_;
+  int64_t calls_;
   std::vector<Row> rows_;
   void* stream_;
+  /// Null if the outputs stay where the subject made them.
   std::unique_ptr<GuardedBuffer> places_;
-  const Array* on_host_ = nullptr;
   std::vector<Loan> loans_;
 };
 

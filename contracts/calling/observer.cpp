@@ -1,6 +1,6 @@
 #include "contracts/calling/observer.hpp"
 
-#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <optional>
@@ -35,23 +35,35 @@ Observer::Observer(Target target, const Trial& trial, Purpose purpose)
   if (trial.output >= std::ssize(rig.output_buffers())) {
     throw NotCovered(cat("it has no output ", trial.output));
   }
-  if (purpose != Purpose::fit) law_ = target.subject.expectation(trial);
+  if (purpose == Purpose::dependence || purpose == Purpose::independence)
+    law_ = target.subject.expectation(trial);
+}
+
+bool Observer::has_changed_an_input() const {
+  for (size_t i = 0; i < rig.inputs().size(); ++i) {
+    const ArrayView first =
+        first_inputs_.contains(i) ? first_inputs_.at(i).view() : ArrayView(rig.inputs()[i]);
+    if (!have_same_bits(first, rig.input_buffers()[i]->view())) return true;
+  }
+  return false;
 }
 
 void Observer::keep_inputs() {
-  const auto& buffers = rig.input_buffers();
-  if (!changes_inputs_) {
-    changes_inputs_ = !std::ranges::equal(
-        buffers, rig.inputs(),
-        [](const auto& buffer, const Array& input) { return buffer->read().bytes == input.bytes; });
+  if (!has_run_) {
+    for (size_t i = 0; i < rig.inputs().size(); ++i) {
+      GuardedBuffer& buffer = *rig.input_buffers()[i];
+      if (buffer.is_judged_on_gpu()) first_inputs_.emplace(i, buffer.view());
+    }
+    return;
   }
+  if (!changes_inputs_) changes_inputs_ = has_changed_an_input();
+  first_inputs_.clear();
   if (*changes_inputs_) rig.write_inputs();
 }
 
 void Observer::call(State& state) {
-  if (has_run_) keep_inputs();
+  keep_inputs();
   has_run_ = true;
-  batched_.reset();
   rig.run(state);
 }
 
@@ -72,11 +84,11 @@ bool Observer::shows_output_as_it_is() const {
 
 ArrayView Observer::view() {
   if (!shows_output_as_it_is()) return shown();
-  return batched_ ? *batched_ : rig.view(rig.trial().output);
+  return rig.view(rig.trial().output);
 }
 
 const Array& Observer::shown() {
-  const Array* shown = batched_ ? &(reduced_ = fetch(*batched_)) : &rig.output(rig.trial().output);
+  const Array* shown = &rig.output(rig.trial().output);
   const auto reduce = [&](Array array) { shown = &(reduced_ = std::move(array)); };
   if (!observed.shared_axes.empty()) reduce(first_along(*shown, observed.shared_axes));
   // Trials take turns by their seed.

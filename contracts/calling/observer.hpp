@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 
 #include "contracts/calling/rig.hpp"
@@ -19,6 +21,8 @@ class Observer {
     independence,
     /// The values themselves.
     fit,
+    /// Those, and the call's other outputs are read from the rig.
+    support,
   };
 
   Observer(Target target, const Trial& trial, Purpose purpose = Purpose::dependence);
@@ -27,13 +31,12 @@ class Observer {
   const Array& draw(uint64_t seed);
 
   void call(State& state);
-  /// Takes that for the output of the last call, which was in a batch.
-  void show(ArrayView output) { batched_ = output; }
   /// The output of the last call.
   const Array& shown();
   /// The same, but left where it is if it needs no work on the host.
   ArrayView view();
   bool shows_output_as_it_is() const;
+  Purpose purpose() const { return purpose_; }
   /// Calls have shown that it does not change them.
   bool leaves_its_inputs() const { return rig.inputs().empty() || changes_inputs_ == false; }
 
@@ -44,12 +47,14 @@ class Observer {
   /// A subject that changes its inputs gets them afresh for each call. `memory` reports that; here
   /// the decaying outputs would only mislead the statistics, and draw them out.
   void keep_inputs();
+  bool has_changed_an_input() const;
 
   Purpose purpose_;
   bool has_run_ = false;
   std::optional<bool> changes_inputs_;
+  /// Until that is known, copies of the inputs that are compared on the GPU.
+  std::map<size_t, Kept> first_inputs_;
   Expected law_;
-  std::optional<ArrayView> batched_;
   Array reduced_;
 };
 

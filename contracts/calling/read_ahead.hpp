@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -27,6 +28,13 @@ class ReadAhead {
   /// Afterwards each observer shows its output under that seed.
   void go_to(uint64_t seed);
 
+  /// Goes to `count` seeds that come from `seed`. `see` returns how many of the `held` calls it has
+  /// dealt with, or 0 to stop.
+  void sweep(uint64_t seed, uint64_t count, const std::function<int64_t(uint64_t seed)>& see);
+  /// That output of the first observer's rig, from the call that it shows and those made with it
+  /// that are still to come.
+  std::vector<ArrayView> held(size_t output) const;
+
  private:
   bool try_batch();
 
@@ -38,6 +46,21 @@ class ReadAhead {
   /// The seeds of the batch, and how many of them have been shown.
   std::vector<uint64_t> made_;
   int64_t shown_ = 0;
+};
+
+/// `count` calls in a row from one seed, made in batches where they can be.
+class CallsInARow {
+ public:
+  CallsInARow(const std::shared_ptr<Observer>& observer, uint64_t seed, int64_t count);
+
+  /// Valid until the next.
+  const Array& next();
+
+ private:
+  std::shared_ptr<Observer> observer_;
+  /// Its "seeds" are the numbers of the calls.
+  ReadAhead calls_;
+  uint64_t shown_ = 0;
 };
 
 }  // namespace rngcheck::contracts

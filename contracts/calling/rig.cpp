@@ -72,18 +72,16 @@ std::shared_ptr<GuardedBuffer> Rig::make_buffer(const Operand& operand) const {
 }
 
 std::shared_ptr<GuardedBuffer> Rig::make_output_buffer(const Operand& operand) const {
-  const bool may_choose =
-      target_.subject.info.allocates_outputs && target_.backend != Backend::cuda;
+  const Handling& handling = target_.handling;
+  if (!handling.places_outputs || !handling.judges_on_gpu) return make_buffer(operand);
   try {
-    if (may_choose && target_.handling.judges_on_gpu &&
-        element_count(operand.shape) >= GuardedBuffer::kLeastOnGpu) {
-      return std::make_shared<GuardedBuffer>(operand, Placement{}, Backend::cuda, nullptr,
-                                             target_.handling);
-    }
+    if (element_count(operand.shape) >= GuardedBuffer::kLeastOnGpu)
+      return std::make_shared<GuardedBuffer>(operand, Placement{}, Backend::cuda, stream(),
+                                             handling);
   } catch (const TooLittleMemory&) {
     return make_buffer(operand);
   }
-  return make_buffer(operand);
+  return std::make_shared<GuardedBuffer>(operand, Placement{}, Backend::cpu, nullptr, handling);
 }
 
 std::unique_ptr<State> Rig::start(std::optional<uint64_t> seed) {
@@ -95,6 +93,7 @@ std::unique_ptr<State> Rig::start(std::optional<uint64_t> seed) {
     if (i == earlier_.size()) {
       earlier_.push_back(
           std::make_unique<Rig>(target_, resized(target_.subject, call_, trial_.earlier[i])));
+      earlier_.back()->join(batch_);
     } else if (batch_ == nullptr) {
       earlier_[i]->write_inputs();
     }
@@ -107,6 +106,11 @@ std::unique_ptr<State> Rig::start(std::optional<uint64_t> seed) {
 void Rig::join(Batch* batch) {
   batch_ = batch;
   for (const auto& rig : earlier_) rig->join(batch);
+}
+
+void Rig::show(const Batch& batch, int64_t call) {
+  shown_batch_ = &batch;
+  shown_call_ = call;
 }
 
 void Rig::write_inputs() {
@@ -127,7 +131,7 @@ void Rig::run(State& state, uint8_t dirt) {
   call.may_wait = true;
   call.dirt = dirt;
   if (held_input_) call.first_input = &*held_input_;
-  lent_.clear();
+  shown_batch_ = nullptr;
   if (batch_ != nullptr) {
     const InSubject marker(&call_, kBatchSeconds);
     return batch_->queue(*this, state, call);
@@ -136,19 +140,7 @@ void Rig::run(State& state, uint8_t dirt) {
     for (const auto& buffer : output_buffers_) buffer->fill(dirt);
   }
   if (trial_.placement.in_place && !inputs_.empty()) input_buffers_.front()->write(inputs_.front());
-  if (borrows_output()) call.lent = &lent_;
-  call.lends_only_from_gpu = true;
-  watch([&] {
-    target_.subject.run(state, call);
-    if (!lent_.empty()) cuda::synchronize_device(0);
-  });
-}
-
-/// A bulk looks at each output once, so a copy would take longer than that look.
-bool Rig::borrows_output() const {
-  return trial_.experiment.kind == Experiment::Kind::bulk &&
-         target_.subject.info.allocates_outputs && output_buffers_.size() == 1 &&
-         output_buffers_.front()->is_judged_on_gpu();
+  watch([&] { target_.subject.run(state, call); });
 }
 
 void Rig::queue(State& state) { target_.subject.run(state, invocation()); }
@@ -170,7 +162,7 @@ void Rig::watch(const std::function<void()>& work) {
   }
   if (on_gpu) cuda::synchronize_device(0);
   const double seconds = stopwatch.seconds();
-  fastest_call_ = std::min(fastest_call_, seconds);
+  limit_fastest_call(seconds);
   seconds_called += seconds;
 }
 
@@ -183,17 +175,14 @@ void Rig::poison(uint8_t byte) {
 }
 
 const Array& Rig::output(size_t index) {
-  GuardedBuffer& buffer = *output_buffers_[index];
-  if (!lent_.empty()) {
-    const ArrayView lent = view(index);
-    copy_bytes(buffer.tensor().data, lent.data, lent.bytes, Backend::cuda, stream());
-  }
-  return buffer.read();
+  if (shown_batch_ == nullptr) return output_buffers_[index]->read();
+  fetched_.resize(output_buffers_.size());
+  return fetched_[index] = fetch(view(index));
 }
 
 ArrayView Rig::view(size_t index) {
-  if (lent_.empty()) return output_buffers_[index]->view();
-  return {output_buffers_[index]->operand(), lent_.at(index).tensor.data, true};
+  if (shown_batch_ == nullptr) return output_buffers_[index]->view();
+  return shown_batch_->output(*this, index, shown_call_);
 }
 
 std::vector<Array> Rig::outputs() {

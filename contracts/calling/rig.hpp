@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -28,6 +29,10 @@ class Rig {
   void run(State& state, uint8_t dirt = 0);
   /// Until it is given null, `run` leaves the call to the batch.
   void join(Batch* batch);
+  /// Takes that call of the batch for the last one, until the next.
+  void show(const Batch& batch, int64_t call);
+  /// A batch has shown that a call takes no longer.
+  void limit_fastest_call(double seconds) { fastest_call_ = std::min(fastest_call_, seconds); }
   /// Only calls the subject.
   void queue(State& state);
   /// Runs the subject's code in `work`, and waits for all device work.
@@ -68,7 +73,6 @@ class Rig {
  private:
   std::shared_ptr<GuardedBuffer> make_buffer(const Operand& operand) const;
   std::shared_ptr<GuardedBuffer> make_output_buffer(const Operand& operand) const;
-  bool borrows_output() const;
 
   Target target_;
   Trial trial_;
@@ -83,9 +87,11 @@ class Rig {
   std::vector<Tensor> output_tensors_;
   /// For the calls that come before the trial's.
   std::vector<std::unique_ptr<Rig>> earlier_;
-  /// The last call's only output, if it was left where the subject made it.
-  std::vector<Lent> lent_;
   Batch* batch_ = nullptr;
+  /// If set, it holds the outputs of the last call.
+  const Batch* shown_batch_ = nullptr;
+  int64_t shown_call_ = 0;
+  std::vector<Array> fetched_;
   double fastest_call_ = INFINITY;
 };
 

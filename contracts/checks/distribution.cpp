@@ -2,11 +2,9 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <iterator>
 #include <memory>
 #include <optional>
-#include <random>
 #include <string>
 #include <utility>
 #include <vector>
@@ -108,29 +106,24 @@ std::optional<Failure> check_distinct(Context& context, const Trial& trial,
 }
 
 void draw_into(Tally& tally, const std::shared_ptr<Observer>& observer, const Trial& trial) {
-  constexpr uint64_t kSeedsAhead = 256;
   const Kind kind = trial.experiment.kind;
-  // A seed for each call, so that an overlap between calls is for `disjoint` alone to find.
-  std::mt19937_64 random(trial.seed);
+  const uint64_t count = kind == Kind::bulk ? trial.experiment.amount
+                                            : calls_worth(observer->rig, trial.experiment.amount);
+  const bool takes_all = kind != Kind::residue_calls && observer->shows_output_as_it_is() &&
+                         observer->observed.related_axes.empty();
   ReadAhead calls(observer);
-  Array held;
-  uint64_t left = kind == Kind::bulk ? trial.experiment.amount
-                                     : calls_worth(observer->rig, trial.experiment.amount);
-  for (std::vector<uint64_t> seeds; left > 0; left -= seeds.size()) {
-    seeds.resize(std::min(left, kSeedsAhead));
-    std::ranges::generate(seeds, std::ref(random));
-    calls.expect(seeds);
-    for (const uint64_t seed : seeds) {
-      calls.go_to(seed);
-      if (kind == Kind::residue_calls) {
-        tally.add(residues_of(independent_part(*observer, seed, held)));
-      } else {
-        tally.add(observer->observed.related_axes.empty()
-                      ? observer->view()
-                      : independent_part(*observer, seed, held));
-      }
+  Array part;
+  // A seed for each call, so that an overlap between calls is for `disjoint` alone to find.
+  calls.sweep(trial.seed, count, [&](uint64_t seed) -> int64_t {
+    if (takes_all) {
+      const std::vector<ArrayView> outputs = calls.held(trial.output);
+      tally.add(outputs);
+      return std::ssize(outputs);
     }
-  }
+    const Array& output = independent_part(*observer, seed, part);
+    kind == Kind::residue_calls ? tally.add(residues_of(output)) : tally.add(output);
+    return 1;
+  });
 }
 
 std::optional<Failure> check(Context& context, const Trial& trial) {

@@ -3,11 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <memory>
 #include <numeric>
 #include <optional>
-#include <random>
 #include <vector>
 
+#include "contracts/calling/read_ahead.hpp"
 #include "contracts/checks/requirements.hpp"
 #include "contracts/device/values.hpp"
 #include "contracts/model/slices.hpp"
@@ -111,37 +112,60 @@ class Inspector {
   /// Of the last call.
   std::optional<Failure> inspect() {
     for (size_t i = 0; i < laws_.size(); ++i) {
+      if (!is_inspected(i)) continue;
       const GuardedBuffer& buffer = *rig_.output_buffers()[i];
-      if (!laws_[i] && !is_float(buffer.tensor().dtype)) continue;
       context_.values += buffer.tensor().size();
-      if (is_plainly_allowed(i)) continue;
+      if (may_look_first(i) && is_plainly_allowed(i, {rig_.view(i)})) continue;
       has_fetched_much_ |= buffer.is_judged_on_gpu();
       if (auto failure = inspect_on_host(i)) return failure;
     }
     return std::nullopt;
   }
 
+  /// How many calls are held, if all of them are plainly allowed; otherwise 0.
+  int64_t pass_at_once(const ReadAhead& calls) {
+    int64_t count = 0;
+    int64_t values = 0;
+    for (size_t i = 0; i < laws_.size(); ++i) {
+      if (!is_inspected(i)) continue;
+      const std::vector<ArrayView> outputs = calls.held(i);
+      if (!may_look_first(i) || !is_plainly_allowed(i, outputs)) return 0;
+      count = std::ssize(outputs);
+      values += count * outputs.front().size();
+    }
+    context_.values += values;
+    return count;
+  }
+
   bool has_fetched_much() const { return has_fetched_much_; }
 
  private:
+  bool is_inspected(size_t index) const {
+    return laws_[index] || is_float(rig_.output_buffers()[index]->tensor().dtype);
+  }
+  bool may_look_first(size_t index) const {
+    return !laws_[index] || laws_[index]->is_same_everywhere();
+  }
+
   /// A first look, which spares a long output the copy.
-  bool is_plainly_allowed(size_t index) {
+  bool is_plainly_allowed(size_t index, const std::vector<ArrayView>& outputs) {
     constexpr int64_t kBytesInCache = 1 << 18;
     const Expected& law = laws_[index];
-    if (law && !law->is_same_everywhere()) return false;
     const NonFinite meant = meant_of(context_.info(), static_cast<int>(index));
     const auto is_allowed = [&](const Array& values) {
       return !(law ? law->first_unlikely(values, chance_) : first_not_meant(values, meant));
     };
-    const ArrayView output = rig_.view(index);
-    if (output.is_on_gpu) return is_allowed(device::extremes(output));
-    Array piece({"", output.dtype(), {0}});
-    for (int64_t first = 0; first < output.bytes; first += kBytesInCache) {
-      piece.bytes.assign(output.data + first,
-                         output.data + std::min(first + kBytesInCache, output.bytes));
-      if (!is_allowed(piece)) return false;
+    std::vector<ArrayView> on_gpu;
+    Array piece({"", outputs.front().dtype(), {0}});
+    for (const ArrayView& output : outputs) {
+      if (output.is_on_gpu) on_gpu.push_back(output);
+      for (int64_t first = 0; first < output.bytes && !output.is_on_gpu; first += kBytesInCache) {
+        piece.bytes.assign(output.data + first,
+                           output.data + std::min(first + kBytesInCache, output.bytes));
+        if (!is_allowed(piece)) return false;
+      }
     }
-    return true;
+    return on_gpu.empty() || is_allowed(device::extremes(on_gpu));
   }
 
   std::optional<Failure> inspect_on_host(size_t index) {
@@ -171,23 +195,24 @@ class Inspector {
 };
 
 std::optional<Failure> check_bulk(Context& context, const Trial& trial) {
-  Rig rig(context.target, trial);
-  Inspector inspector(context, rig, trial.experiment.amount);
-  std::mt19937_64 seeds(trial.seed);
-  for (uint64_t call = 0; call < trial.experiment.amount; ++call) {
-    Trial single = trial;
-    single.seed = seeds();
-    single.experiment = {};
-    rig.run(*rig.start(single.seed));
-    if (auto failure = inspector.inspect()) {
-      failure->seen.insert(0, cat("under seed ", single.seed, ", "));
-      failure->culprit = single;
-      return failure;
-    }
+  const auto observer =
+      std::make_shared<Observer>(context.target, trial, Observer::Purpose::support);
+  Inspector inspector(context, observer->rig, trial.experiment.amount);
+  ReadAhead calls(observer);
+  std::optional<Failure> failure;
+  calls.sweep(trial.seed, trial.experiment.amount, [&](uint64_t seed) -> int64_t {
+    if (const int64_t passed = inspector.pass_at_once(calls)) return passed;
+    failure = inspector.inspect();
     // Each further call would have to be fetched too, which takes a hundred times as long.
-    if (inspector.has_fetched_much()) break;
-  }
-  return std::nullopt;
+    if (!failure) return inspector.has_fetched_much() ? 0 : 1;
+    Trial single = trial;
+    single.seed = seed;
+    single.experiment = {};
+    failure->seen.insert(0, cat("under seed ", seed, ", "));
+    failure->culprit = single;
+    return 0;
+  });
+  return failure;
 }
 
 std::optional<Failure> check(Context& context, const Trial& trial) {

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "contracts/calling/observer.hpp"
+#include "contracts/calling/read_ahead.hpp"
 #include "contracts/statistics/repeats.hpp"
 #include "contracts/statistics/variety.hpp"
 #include "contracts/support/mix.hpp"
@@ -120,27 +122,27 @@ std::optional<Failure> check_repeats_within(Context& context, const Trial& trial
 
 std::optional<Failure> check_repeats_among_calls(Context& context, const Trial& trial) {
   constexpr double kWideBits = 9;
-  Observer observer(context.target, trial, Observer::Purpose::independence);
-  const auto state = observer.rig.start();
-  const int64_t draws = draws_for(context, observer);
-  const Variety variety =
-      measure_variety(draws, [&]() -> const Array& { return observer.run(*state); });
+  const auto observer =
+      std::make_shared<Observer>(context.target, trial, Observer::Purpose::independence);
+  const int64_t draws = draws_for(context, *observer);
+  CallsInARow row(observer, trial.seed, draws + 1);
+  const Variety variety = measure_variety(draws, [&]() -> const Array& { return row.next(); });
   const bool has_law = context.subject().expectation(trial) != nullptr;
   if (is_handful(variety, has_law, context.alpha / 2)) {
     return Failure{.seen = few_outputs_text(variety, "calls in a row"),
                    .cause = "the state goes round in a short cycle, or few of its bits are used"};
   }
 
-  const Array first = observer.run(*state);
+  const Array first = row.next();
   const int64_t size = first.size();
   std::vector<Stretch> stretches = stretches_among_calls(variety, size, has_law);
   if (stretches.empty()) return std::nullopt;
   const int64_t calls = std::clamp<int64_t>((int64_t{1} << 20) / std::max(size, trial.size()), 2,
                                             context.effort == Effort::quick ? 32 : 1024);
   const auto draw = [&](uint64_t seed) {
-    const auto own = observer.rig.start(seed);
+    CallsInARow own(observer, seed, calls);
     Words words;
-    for (int64_t call = 0; call < calls; ++call) append_words(observer.run(*own), words);
+    for (int64_t call = 0; call < calls; ++call) append_words(own.next(), words);
     return words;
   };
   const auto choose = [&](const Words& one, const Words& other) {
@@ -161,14 +163,21 @@ std::optional<Failure> check_repeats_among_calls(Context& context, const Trial& 
 }
 
 std::optional<Failure> check_variety_of_seeds(Context& context, const Trial& trial) {
-  Observer observer(context.target, trial, Observer::Purpose::independence);
-  const int64_t draws = draws_for(context, observer);
+  const auto observer =
+      std::make_shared<Observer>(context.target, trial, Observer::Purpose::independence);
+  const int64_t draws = draws_for(context, *observer);
   if (context.info().seed_bits < 8) return std::nullopt;
   // An odd step keeps the seeds apart in their low bits, which may be all that count.
-  uint64_t seed = trial.seed;
-  const uint64_t step = mix(trial.seed) | 1;
-  const Variety variety =
-      measure_variety(draws, [&]() -> const Array& { return observer.draw(seed += step); });
+  std::vector<uint64_t> seeds(draws);
+  std::ranges::generate(
+      seeds, [seed = trial.seed, step = mix(trial.seed) | 1]() mutable { return seed += step; });
+  ReadAhead calls(observer);
+  calls.expect(seeds);
+  size_t drawn = 0;
+  const Variety variety = measure_variety(draws, [&]() -> const Array& {
+    calls.go_to(seeds.at(drawn++));
+    return observer->shown();
+  });
   const bool has_law = context.subject().expectation(trial) != nullptr;
   if (!is_handful(variety, has_law, context.alpha)) return std::nullopt;
   return Failure{.seen = few_outputs_text(variety, "seeds"),

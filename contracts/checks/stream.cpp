@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <optional>
 #include <vector>
+
 #include "contracts/checks/requirements.hpp"
+#include "contracts/device/occupy.hpp"
 #include "contracts/planning/trial_planner.hpp"
 #include "rngcheck/cuda.hpp"
 
@@ -17,9 +19,20 @@ std::chrono::milliseconds delay_for(double seconds_a_call) {
   return std::chrono::ceil<std::chrono::milliseconds>(wanted);
 }
 
+enum class Held { own_stream, default_stream, every_kernel };
+
+std::vector<Held> holds_for(const Context& context) {
+  std::vector<Held> holds = {Held::own_stream, Held::default_stream};
+  // We cannot dirty an output that the subject makes itself, so work on a stream of its own shows
+  // only if it comes late.
+  if (context.info().allocates_outputs && context.target.handling.judges_on_gpu)
+    holds.push_back(Held::every_kernel);
+  return holds;
+}
+
 /// Makes the inputs, dirties the outputs, calls the subject and copies the outputs away, all
-/// on the call's stream and without waiting, while that stream or the default one is held back.
-KeptOutputs run_against_delay(Context& context, const Trial& trial, bool delay_own_stream) {
+/// on the call's stream and without waiting, while something is held back.
+KeptOutputs run_against_delay(Context& context, const Trial& trial, Held held) {
   Rig rig(context.target, trial);
   // Memory that the subject recycles must not hold the right answer already.
   const auto other = rig.start(~trial.seed);
@@ -42,9 +55,15 @@ KeptOutputs run_against_delay(Context& context, const Trial& trial, bool delay_o
     rig.input_buffers()[i]->fill(0);
   }
 
+  const cuda::Handle aside = cuda::make_stream(0);
   rig.watch([&] {
-    cuda::delay(delay_own_stream ? rig.stream() : nullptr, delay_for(rig.fastest_call()));
-    for (const auto& buffer : rig.output_buffers()) buffer->fill(0xA5);
+    const std::chrono::milliseconds delay = delay_for(rig.fastest_call());
+    if (held == Held::every_kernel) {
+      device::occupy(aside.get(), delay);
+    } else {
+      cuda::delay(held == Held::own_stream ? rig.stream() : nullptr, delay);
+      for (const auto& buffer : rig.output_buffers()) buffer->fill(0xA5);
+    }
     for (size_t i = 0; i < sources.size(); ++i) rig.input_buffers()[i]->queue_copy_from(sources[i]);
     rig.queue(*state);
     for (size_t i = 0; i < snapshots.size(); ++i)
@@ -60,14 +79,14 @@ std::optional<Failure> check(Context& context, const Trial& trial) {
   Rig rig(context.target, trial);
   rig.run(*rig.start(), 0xA5);
   const KeptOutputs expected = rig.keep();
-  for (const bool delay_own_stream : {true, false}) {
-    const auto difference =
-        first_difference(expected, run_against_delay(context, trial, delay_own_stream));
+  for (const Held held : holds_for(context)) {
+    const auto difference = first_difference(expected, run_against_delay(context, trial, held));
     if (!difference) continue;
     require_repeatable(context, trial);
     return failure_from(*difference,
-                        delay_own_stream ? "its work does not wait for what the stream holds"
-                                         : "the stream does not wait for its work",
+                        held == Held::own_stream
+                            ? "its work does not wait for what the stream holds"
+                            : "the stream does not wait for its work",
                         "a launch, copy or memset goes to the default stream or to one of its own");
   }
   return std::nullopt;

@@ -100,11 +100,18 @@ __global__ void __launch_bounds__(kBlock) reduce_kernel(int64_t count, Body body
   combine_into<Combine>(totals, own);
 }
 
-/// `body(i, own)` takes element i into a thread's `kCount` words. This combines those, and waits.
+/// `body(i, own)` takes element i into a thread's `kCount` words. This queues the work that
+/// combines those into `totals`.
+template <class Combine, int kCount, class Body>
+void reduce_into(Word* totals, int64_t count, Body body) {
+  launch(reduce_kernel<Combine, kCount, Body>, count, 0, count, body, totals);
+}
+
+/// The same from 0, and it waits.
 template <class Combine, int kCount, class Body>
 std::array<uint64_t, kCount> reduce(int64_t count, Body body) {
   const Buffer<Word> totals = filled<Word>(kCount, 0);
-  launch(reduce_kernel<Combine, kCount, Body>, count, 0, count, body, totals.data());
+  reduce_into<Combine, kCount>(totals.data(), count, body);
   std::array<uint64_t, kCount> result{};
   device::copy(result.data(), totals.data(), sizeof(result));
   return result;

@@ -100,31 +100,32 @@ void take_keys(ArrayView array, Buffer<uint32_t>& keys) {
   });
 }
 
-void take_scores(ArrayView array, const ScoreTable& table, Buffer<int8_t>& scores) {
+void take_scores(ArrayView array, const Buffer<ScoreTable>& table, Buffer<int8_t>& scores) {
   if (scores.size() != array.size()) scores = Buffer<int8_t>(array.size());
   const Elements elements(array);
-  const Buffer<ScoreTable> held(std::span(&table, 1));
-  for_each(array.size(), [elements, own = held.data(), to = scores.data()] __device__(int64_t i) {
+  for_each(array.size(), [elements, own = table.data(), to = scores.data()] __device__(int64_t i) {
     to[i] = own->scores[own->bin(elements.value(i))];
   });
 }
 
 Fingerprints start_fingerprints(const Buffer<uint32_t>& keys) {
-  const Fingerprints prints{Buffer<uint32_t>(keys.size()), filled<uint64_t>(keys.size(), 0)};
+  const Fingerprints prints{Buffer<uint32_t>(keys.size()), filled<uint64_t>(keys.size(), 0),
+                            filled<int64_t>(1, 0)};
   for_each(keys.size(), [from = keys.data(), to = prints.first_keys.data()] __device__(int64_t i) {
     to[i] = from[i];
   });
   return prints;
 }
 
-int64_t add_fingerprints(Fingerprints& prints, const Buffer<uint32_t>& keys, uint64_t salt) {
+void add_fingerprints(Fingerprints& prints, const Buffer<uint32_t>& keys, uint64_t salt) {
   const uint32_t* const first = prints.first_keys.data();
   const uint32_t* const later = keys.data();
   uint64_t* const hashes = prints.hashes.data();
-  return reduce<Sum, 1>(keys.size(), [=] __device__(int64_t i, Word* changed) {
+  auto* const total = reinterpret_cast<Word*>(prints.changes.data());
+  reduce_into<Sum, 1>(total, keys.size(), [=] __device__(int64_t i, Word* changed) {
     hashes[i] += fingerprint_step(first[i], later[i], salt);
     *changed += first[i] != later[i];
-  })[0];
+  });
 }
 
 std::vector<Repeat> find_repeats(const Fingerprints& x, const Fingerprints& y) {
@@ -167,23 +168,28 @@ int64_t repeat_evidence(const Crossing& crossing, std::span<const Repeat> repeat
   })[0];
 }
 
-LagSums lag_sums(const Crossing& crossing, int64_t lag) {
-  const int64_t begin = std::max<int64_t>(0, -lag);
-  const int64_t end = std::min(crossing.x.scores.size(), crossing.y.scores.size() - lag);
+std::vector<LagSums> lag_sums(const Crossing& crossing, std::span<const int64_t> lags) {
   const int8_t* const x = crossing.x.scores.data();
   const int8_t* const y = crossing.y.scores.data();
   const int8_t* const other_x = crossing.other_x.scores.data();
   const int8_t* const other_y = crossing.other_y.scores.data();
-  const auto totals = reduce<Sum, 4>(end - begin, [=] __device__(int64_t k, Word* sums) {
-    const int dx = x[begin + k] - other_x[begin + k];
-    const int dy = y[begin + k + lag] - other_y[begin + k + lag];
-    sums[0] += dx * dy;
-    sums[1] += dx * dy * dx * dy;
-    sums[2] += dx * dx;
-    sums[3] += dy * dy;
-  });
-  const auto at = [&](size_t k) { return static_cast<int64_t>(totals[k]); };
-  return {at(0), at(1), at(2), at(3)};
+  static_assert(sizeof(LagSums) == 4 * sizeof(Word));
+  const Buffer<LagSums> all = filled<LagSums>(std::ssize(lags), 0);
+  auto* totals = reinterpret_cast<Word*>(all.data());
+  for (const int64_t lag : lags) {
+    const int64_t begin = std::max<int64_t>(0, -lag);
+    const int64_t end = std::min(crossing.x.scores.size(), crossing.y.scores.size() - lag);
+    reduce_into<Sum, 4>(totals, end - begin, [=] __device__(int64_t k, Word* sums) {
+      const int dx = x[begin + k] - other_x[begin + k];
+      const int dy = y[begin + k + lag] - other_y[begin + k + lag];
+      sums[0] += dx * dy;
+      sums[1] += dx * dy * dx * dy;
+      sums[2] += dx * dx;
+      sums[3] += dy * dy;
+    });
+    totals += 4;
+  }
+  return all.fetch();
 }
 
 SharedRuns shared_runs(const Crossing& crossing, const RunSelection& in_x,

@@ -31,20 +31,23 @@ inline constexpr int64_t kLongestSample = INT32_MAX;
 
 // These two are only queued.
 void take_keys(ArrayView array, Buffer<uint32_t>& keys);
-void take_scores(ArrayView array, const ScoreTable& table, Buffer<int8_t>& scores);
+void take_scores(ArrayView array, const Buffer<ScoreTable>& table, Buffer<int8_t>& scores);
 
 struct Fingerprints {
   Buffer<uint32_t> first_keys;
   Buffer<uint64_t> hashes;
+  /// One count: how often a position has differed from its first value.
+  Buffer<int64_t> changes;
 };
 
+// So are these two.
 Fingerprints start_fingerprints(const Buffer<uint32_t>& keys);
-/// Returns how many positions differ from their first value.
-int64_t add_fingerprints(Fingerprints& prints, const Buffer<uint32_t>& keys, uint64_t salt);
+void add_fingerprints(Fingerprints& prints, const Buffer<uint32_t>& keys, uint64_t salt);
+
 std::vector<Repeat> find_repeats(const Fingerprints& x, const Fingerprints& y);
 int64_t repeat_evidence(const Crossing& crossing, std::span<const Repeat> repeats);
 
-LagSums lag_sums(const Crossing& crossing, int64_t lag);
+std::vector<LagSums> lag_sums(const Crossing& crossing, std::span<const int64_t> lags);
 
 SharedRuns shared_runs(const Crossing& crossing, const RunSelection& in_x,
                        const RunSelection& in_y);

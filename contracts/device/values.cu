@@ -1,5 +1,6 @@
 #include "contracts/device/values.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -80,13 +81,33 @@ __global__ void __launch_bounds__(kBlock)
     if (i >= size - size / 16) atomicAdd(counts + CellCounts::last_sixteenth * cells + cell, 1);
   });
   if (first_index() == 0) {
-    totals[CellCounts::first_element * cells + cell_of(elements.bits(0))] = 1;
-    totals[CellCounts::last_element * cells + cell_of(elements.bits(size - 1))] = 1;
+    totals[CellCounts::first_element * cells + cell_of(elements.bits(0))] += 1;
+    totals[CellCounts::last_element * cells + cell_of(elements.bits(size - 1))] += 1;
   }
   __syncthreads();
   for (int i = threadIdx.x; i < counted; i += kBlock) {
     if (counts[i] != 0) atomicAdd(totals + i, Word{counts[i]});
   }
+}
+
+/// As many as a kernel's arguments have room for.
+struct Moves {
+  static constexpr int kMost = 128;
+  Move each[kMost];
+};
+
+/// Each move gets an equal share of the threads.
+__global__ void __launch_bounds__(kBlock)
+    gather_kernel(const __grid_constant__ Moves moves, int count) {
+  const int64_t share = index_step() / count;
+  if (first_index() / share >= count) return;
+  const auto [to, from, bytes] = moves.each[first_index() / share];
+  const bool is_aligned = (uintptr_t(to) | uintptr_t(from)) % sizeof(uint4) == 0;
+  const int64_t vectors = is_aligned ? bytes / sizeof(uint4) : 0;
+  for (int64_t i = first_index() % share; i < vectors; i += share)
+    reinterpret_cast<uint4*>(to)[i] = reinterpret_cast<const uint4*>(from)[i];
+  for (int64_t i = vectors * sizeof(uint4) + first_index() % share; i < bytes; i += share)
+    to[i] = from[i];
 }
 
 /// Calls `use` with the fastest reader of the array.
@@ -96,6 +117,18 @@ void with_reader(ArrayView array, Use use) {
 }
 
 }  // namespace
+
+void gather(std::span<const Move> moves) {
+  while (!moves.empty()) {
+    const auto count = static_cast<int>(std::min<size_t>(moves.size(), Moves::kMost));
+    Moves some{};
+    std::ranges::copy(moves.first(count), some.each);
+    const int64_t longest = std::ranges::max(moves.first(count), {}, &Move::bytes).bytes;
+    launch(gather_kernel, count * (longest / sizeof(uint4) + 1), 0, some, count);
+    moves = moves.subspan(count);
+  }
+  wait();
+}
 
 int64_t count_differing(ArrayView first, ArrayView second) {
   const Elements one(first);
@@ -117,12 +150,15 @@ Array pick(ArrayView array, std::span<const int64_t> indices) {
   return picked;
 }
 
-Array extremes(ArrayView array) {
+Array extremes(std::span<const ArrayView> arrays) {
   const Buffer<Word> totals = filled<Word>(kExtremes, 0);
-  with_reader(array, [&](auto elements) {
-    launch(extremes_kernel<decltype(elements)>, array.size(), 0, elements, array.size(),
-           totals.data());
-  });
+  for (const ArrayView& each : arrays) {
+    with_reader(each, [&](auto elements) {
+      launch(extremes_kernel<decltype(elements)>, each.size(), 0, elements, each.size(),
+             totals.data());
+    });
+  }
+  const ArrayView& array = arrays.front();
   const std::vector<Word> found = totals.fetch();
   const auto negated = [&](Extreme which) {
     return -found[which] & (UINT64_MAX >> (64 - 8 * size_of(array.dtype())));
@@ -141,18 +177,21 @@ Array extremes(ArrayView array) {
   return result;
 }
 
-CellCounts count_cells(ArrayView array, const Buffer<double>& edges, bool as_mask) {
+CellCounts count_cells(std::span<const ArrayView> arrays, const Buffer<double>& edges,
+                       bool as_mask) {
   const auto cells = static_cast<int>(edges.size() + 1);
   const auto padded = static_cast<int>(std::bit_ceil<unsigned>(cells));
   const Buffer<int64_t> totals = filled<int64_t>(CellCounts::rows * cells, 0);
   const size_t shared =
       padded * sizeof(double) + (CellCounts::last_sixteenth + 1) * cells * sizeof(unsigned);
-  // A block has to add up its counts at the end, so each gets many elements.
-  with_reader(array, [&](auto elements) {
-    launch(count_cells_kernel<decltype(elements)>, (array.size() + 15) / 16, shared, elements,
-           array.size(), edges.data(), cells, padded, as_mask,
-           reinterpret_cast<Word*>(totals.data()));
-  });
+  for (const ArrayView& array : arrays) {
+    // A block has to add up its counts at the end, so each gets many elements.
+    with_reader(array, [&](auto elements) {
+      launch(count_cells_kernel<decltype(elements)>, (array.size() + 15) / 16, shared, elements,
+             array.size(), edges.data(), cells, padded, as_mask,
+             reinterpret_cast<Word*>(totals.data()));
+    });
+  }
   return {totals.fetch()};
 }
 

@@ -80,8 +80,6 @@ struct Invocation {
   const Array* first_input = nullptr;
   /// If set, a subject that allocates its outputs neither waits nor copies, but adds them to this.
   std::vector<Lent>* lent = nullptr;
-  /// Those that are elsewhere are then delivered as usual.
-  bool lends_only_from_gpu = false;
 
   Execution execution() const { return {backend, stream, trial.workers}; }
 };
@@ -278,6 +276,8 @@ struct Handling {
   bool recycles = false;
   /// Long outputs stay on the GPU, and short calls are batched.
   bool judges_on_gpu = false;
+  /// An output that the subject has made itself goes straight to where it is judged.
+  bool places_outputs = false;
 };
 
 /// One back end of one subject.
@@ -292,7 +292,8 @@ struct Target {
 
   /// Another subject or back end, on the same terms.
   Target beside(const Subject& other, Backend on) const {
-    const Handling there{handling.recycles, handling.judges_on_gpu && on == backend};
+    Handling there = handling;
+    there.judges_on_gpu = handling.judges_on_gpu && on == backend;
     return {other, on, one_at_a_time, deadline, there};
   }
   void keep_time() const {

@@ -1,11 +1,13 @@
 #include "contracts/planning/bulk.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
 #include <optional>
 
+#include "contracts/calling/batch.hpp"
 #include "contracts/calling/rig.hpp"
 #include "contracts/device/memory.hpp"
 #include "contracts/planning/taken_sizes.hpp"
@@ -21,6 +23,26 @@ struct Pace {
   double seconds = INFINITY;
 };
 
+/// In a batch if it can be, as the bulk's will: on a shared GPU a wait takes longer than a call.
+double seconds_a_call(Rig& rig) {
+  constexpr double kLongestBatch = 0.004;
+  const std::array rigs = {&rig};
+  const int64_t calls =
+      std::min<int64_t>(Batch::capacity(rigs), std::llround(kLongestBatch / rig.fastest_call()));
+  const auto call = [&] { rig.run(*rig.start()); };
+  if (calls < 2) {
+    const Stopwatch watch;
+    call();
+    return watch.seconds();
+  }
+  Batch batch(rigs, calls);
+  const Stopwatch watch;
+  const bool is_kept = batch.fill({}, [&] {
+    for (int64_t i = 0; i < calls; ++i) call();
+  });
+  return is_kept ? watch.seconds() / static_cast<double>(calls) : INFINITY;
+}
+
 /// Nothing if the output does not stay on the GPU.
 std::optional<Pace> measure(const Target& target, const Trial& trial) {
   constexpr double kSlow = 0.01;
@@ -33,11 +55,8 @@ std::optional<Pace> measure(const Target& target, const Trial& trial) {
       pace.bytes += static_cast<double>(buffer->tensor().size() * size_of(buffer->tensor().dtype));
   }
   // The least of a few, since a first call and a shared GPU only ever add time.
-  for (int call = 0; call < 2 || (call < 6 && pace.seconds < kSlow); ++call) {
-    const Stopwatch watch;
-    rig.run(*rig.start(call));
-    pace.seconds = std::min(pace.seconds, watch.seconds());
-  }
+  for (int round = 0; round < 2 || (round < 6 && pace.seconds < kSlow); ++round)
+    pace.seconds = std::min(pace.seconds, seconds_a_call(rig));
   return pace;
 }
 

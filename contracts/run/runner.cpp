@@ -277,12 +277,14 @@ std::vector<Backend> backends_for(const Contract& contract, const Subject& subje
 Result run_job(const Contract& contract, Target target, const JobOptions& options,
                const GoldenStore* store, const Elsewhere& elsewhere) {
   const Job job{target.subject.info.name, contract.name, target.backend};
+  const bool is_huge = contract.has_huge_calls && options.effort == Effort::thorough;
   target.handling = {.recycles = !contract.wants_fresh_memory,
                      .judges_on_gpu = target.backend == Backend::cuda && options.may_use_gpu &&
-                                      target.subject.info.gpu == 0 && device::is_usable()};
-  // An output that the subject has made itself then goes straight to where it is judged.
-  const bool is_huge = contract.has_huge_calls && options.effort == Effort::thorough;
-  if (target.subject.info.allocates_outputs && contract.scope == Scope::sampled_backend && !is_huge)
+                                      target.subject.info.gpu == 0 && device::is_usable(),
+                     .places_outputs = target.subject.info.allocates_outputs &&
+                                       contract.scope != Scope::gpu && !is_huge};
+  // The statistics then need neither a stream nor, without room on the GPU, a buffer there.
+  if (target.handling.places_outputs && contract.scope == Scope::sampled_backend)
     target.backend = Backend::cpu;
   const Context context{.target = target,
                         .effort = options.effort,

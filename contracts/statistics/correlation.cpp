@@ -121,16 +121,32 @@ RNGCHECK_VECTORISED LagSums lag_sums(const Crossing& crossing, int64_t lag) {
   return sums;
 }
 
-}  // namespace
-
-LagCorrelation correlation_at(const Crossing& crossing, int64_t lag) {
-  const auto on_gpu = crossing.on_gpu();
-  const LagSums sums = on_gpu ? device::lag_sums(*on_gpu, lag) : lag_sums(crossing, lag);
+LagCorrelation correlation_from(const LagSums& sums, int64_t lag) {
   if (sums.product_squares == 0) return {lag};
   const auto sum = static_cast<double>(sums.products);
   return {
       lag, sum / std::sqrt(static_cast<double>(sums.product_squares)),
       sum / std::sqrt(static_cast<double>(sums.x_squares) * static_cast<double>(sums.y_squares))};
+}
+
+std::vector<LagCorrelation> correlations_at(const Crossing& crossing,
+                                            const std::vector<int64_t>& lags) {
+  std::vector<LagSums> sums(lags.size());
+  if (const auto on_gpu = crossing.on_gpu()) {
+    sums = device::lag_sums(*on_gpu, lags);
+  } else {
+    std::ranges::transform(lags, sums.begin(),
+                           [&](int64_t lag) { return lag_sums(crossing, lag); });
+  }
+  std::vector<LagCorrelation> correlations(lags.size());
+  std::ranges::transform(sums, lags, correlations.begin(), correlation_from);
+  return correlations;
+}
+
+}  // namespace
+
+LagCorrelation correlation_at(const Crossing& crossing, int64_t lag) {
+  return correlations_at(crossing, {lag}).front();
 }
 
 Scratch<float> circular_correlation(const Crossing& crossing, int64_t span) {
@@ -161,13 +177,15 @@ std::optional<LagCorrelation> suspect_lag(const Crossing& crossing) {
   // Where all elements share their noise, no lag stands out from the others.
   if (crossing.within_one_call() && length <= 1 << 16) bins.push_back(1);
   const int64_t least_lag = crossing.within_one_call() ? 1 : 1 - crossing.x.size();
-  std::optional<LagCorrelation> best;
+  std::vector<int64_t> lags;
   for (const int64_t bin : bins) {
     for (int64_t lag = least_lag + (bin - least_lag + length) % length; lag < crossing.y.size();
-         lag += length) {
-      const LagCorrelation found = correlation_at(crossing, lag);
-      if (std::abs(found.z) > (best ? std::abs(best->z) : threshold)) best = found;
-    }
+         lag += length)
+      lags.push_back(lag);
+  }
+  std::optional<LagCorrelation> best;
+  for (const LagCorrelation& found : correlations_at(crossing, lags)) {
+    if (std::abs(found.z) > (best ? std::abs(best->z) : threshold)) best = found;
   }
   return best;
 }

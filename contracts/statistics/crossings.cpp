@@ -32,19 +32,26 @@ Crossing Crossings::next(With extra) {
       is_on_gpu_ = may_use_gpu_ && longest >= GuardedBuffer::kLeastOnGpu &&
                    longest <= device::kLongestSample;
     }
+    if (extra == With::scores) {
+      learn_scores(x, x_);
+      if (!within_one_call_) learn_scores(y, y_);
+    }
     take(x, x_, seed, extra == With::scores);
     if (!within_one_call_) take(y, y_, seed, extra == With::scores);
-    // The next draw overwrites them.
-    if (*is_on_gpu_) device::wait();
   }
   return extra == With::keys_on_host ? fetch_keys() : last();
+}
+
+void Crossings::learn_scores(ArrayView pilot, Side& side) const {
+  if (side.scorer) return;
+  const ScoreTable& table = side.scorer.emplace(pilot).table();
+  if (is_on_gpu_.value_or(false)) side.table_on_gpu = device::Buffer(std::span(&table, 1));
 }
 
 void Crossings::take(ArrayView array, Side& side, size_t seed, bool with_scores) const {
   const bool is_on_gpu = is_on_gpu_.value_or(false);
   Array fetched;
   if (array.is_on_gpu && !is_on_gpu) array = fetched = fetch(array);
-  if (with_scores && !side.scorer) side.scorer.emplace(array);
   Sample& sample = side.samples.at(seed);
   if (!is_on_gpu) {
     take_keys(array, sample.keys);
@@ -58,7 +65,7 @@ void Crossings::take(ArrayView array, Side& side, size_t seed, bool with_scores)
   }
   device::Sample& there = sample.on_gpu ? *sample.on_gpu : sample.on_gpu.emplace();
   device::take_keys(array, there.keys);
-  if (with_scores && side.scorer) device::take_scores(array, side.scorer->table(), there.scores);
+  if (with_scores) device::take_scores(array, side.table_on_gpu, there.scores);
 }
 
 Crossing Crossings::fetch_keys() {

@@ -17,6 +17,7 @@ namespace rngcheck::contracts {
 
 struct Pairing {
   /// Both outputs under a seed, valid until the next draw. Within one call they are one array.
+  /// If they lie on the GPU, the next draw first waits for this thread's work there.
   std::function<std::pair<ArrayView, ArrayView>(uint64_t seed)> draw;
   /// For messages, such as "the first call".
   std::string x_name;
@@ -50,9 +51,11 @@ class Crossings {
  private:
   struct Side {
     std::optional<Scorer> scorer;
+    device::Buffer<ScoreTable> table_on_gpu;
     std::array<Sample, 2> samples;
   };
 
+  void learn_scores(ArrayView pilot, Side& side) const;
   void take(ArrayView array, Side& side, size_t seed, bool with_scores) const;
   Crossing last() const;
 

@@ -45,6 +45,7 @@ class Search {
       : pairing_(pairing), crossings_(pairing, seed, may_use_gpu), effort_(effort) {}
 
   std::optional<Failure> run(double alpha) {
+    crossings_.expect(1);
     const Crossing first = crossings_.next(With::scores);
     const uint64_t searched_seed = crossings_.first_seed_of_last();
     within_one_call_ = first.within_one_call();

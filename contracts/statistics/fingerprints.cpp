@@ -99,17 +99,23 @@ void Fingerprints::add(const Sample& sample) {
       std::ranges::copy(sample.keys, first_keys_.begin());
     }
   } else if (sample.on_gpu && on_gpu_) {
-    changes_ += device::add_fingerprints(*on_gpu_, sample.on_gpu->keys, mix(seeds_));
+    device::add_fingerprints(*on_gpu_, sample.on_gpu->keys, mix(seeds_));
+    changes_.reset();
   } else {
     hashes_.resize(size_);
-    changes_ +=
-        add_steps(first_keys_, sample.keys.data(), mix(seeds_), seeds_ == 2, hashes_.data());
+    changes_ = changes() +
+               add_steps(first_keys_, sample.keys.data(), mix(seeds_), seeds_ == 2, hashes_.data());
   }
+}
+
+int64_t Fingerprints::changes() const {
+  if (!changes_ && on_gpu_) changes_ = on_gpu_->changes.fetch().front();
+  return changes_.value_or(0);
 }
 
 double Fingerprints::bits_per_seed() const {
   const double comparisons = static_cast<double>(size_) * (seeds_ - 1);
-  return -std::log2((comparisons - static_cast<double>(changes_) + 1) / (comparisons + 1));
+  return -std::log2((comparisons - static_cast<double>(changes()) + 1) / (comparisons + 1));
 }
 
 std::vector<Repeat> find_repeats(const Fingerprints& x, const Fingerprints& y) {

@@ -21,7 +21,7 @@ class Fingerprints {
   /// What one more seed tells about a position: -log2 of the chance that two seeds agree there.
   double bits_per_seed() const;
   /// How often a position has differed from its first value.
-  int64_t changes() const { return changes_; }
+  int64_t changes() const;
 
   /// From the second seed on. 0 for a position that has never changed, and so says nothing.
   std::span<const uint64_t> hashes() const { return hashes_; }
@@ -34,7 +34,8 @@ class Fingerprints {
   std::optional<device::Fingerprints> on_gpu_;
   int64_t size_ = 0;
   int seeds_ = 0;
-  int64_t changes_ = 0;
+  /// On the GPU it is fetched only when it is asked for.
+  mutable std::optional<int64_t> changes_ = 0;
 };
 
 /// Each position of `y` whose fingerprint is that of a position of `x`, with the first such.

@@ -40,26 +40,25 @@ void Tally::transform(int64_t first, std::span<double> values) {
   }
 }
 
-void Tally::add(ArrayView output) {
-  if (!output.is_on_gpu) {
-    count_on_host(output);
-  } else if (quantile_of_ || cells_.count() > device::kMostCells) {
-    count_on_host(fetch(output));
-  } else {
-    count_on_gpu(output);
+void Tally::add(std::span<const ArrayView> outputs) {
+  const bool counts_on_gpu = std::ranges::all_of(outputs, &ArrayView::is_on_gpu) && !quantile_of_ &&
+                             cells_.count() <= device::kMostCells;
+  if (counts_on_gpu) count_on_gpu(outputs);
+  for (const ArrayView& output : outputs) {
+    if (!counts_on_gpu) output.is_on_gpu ? count_on_host(fetch(output)) : count_on_host(output);
+    total_ += output.size();
+    ++calls_;
   }
-  total_ += output.size();
-  ++calls_;
 }
 
-void Tally::count_on_gpu(ArrayView output) {
+void Tally::count_on_gpu(std::span<const ArrayView> outputs) {
   using Rows = device::CellCounts;
   if (!edges_on_gpu_) {
     std::vector<double> edges(cells_.edges.size());
     std::ranges::transform(cells_.edges, edges.begin(), &Cells::Edge::value);
     edges_on_gpu_.emplace(edges);
   }
-  const Rows found = device::count_cells(output, *edges_on_gpu_, expectation_->counts_as_mask());
+  const Rows found = device::count_cells(outputs, *edges_on_gpu_, expectation_->counts_as_mask());
   const auto add_row = [&](Counts& counts, int64_t row) {
     std::ranges::transform(counts, found.row(row), counts.begin(), std::plus{});
   };

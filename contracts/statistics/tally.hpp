@@ -23,7 +23,9 @@ class Tally {
   /// lines up a wrong temperature across rows, as index order lines up a bias to low indices.
   Tally(Expected expectation, DType dtype, bool likeliest_first, uint64_t seed);
 
-  void add(ArrayView output);
+  void add(ArrayView output) { add({&output, 1}); }
+  /// Of one call or more, with one wait for the GPU.
+  void add(std::span<const ArrayView> outputs);
   int64_t total() const { return total_; }
 
   struct Verdict {
@@ -52,7 +54,7 @@ class Tally {
   };
 
   void count_on_host(ArrayView output);
-  void count_on_gpu(ArrayView output);
+  void count_on_gpu(std::span<const ArrayView> outputs);
   /// Turns a run of outputs into the values that the cells are for.
   void transform(int64_t first, std::span<double> values);
   std::vector<Group> groups() const;

@@ -43,6 +43,8 @@ class OnGpu {
   device::Buffer<std::byte> bytes_;
 };
 
+Array extremes_of(ArrayView array) { return device::extremes({&array, 1}); }
+
 DType any_dtype() { return static_cast<DType>(*between(0, static_cast<int>(DType::f8e5m2))); }
 
 /// Whole numbers below `values` that every dtype holds or, if that is 0, any bits at all.
@@ -98,8 +100,10 @@ TEST_F(StatisticsOnGpu, TalliesAreTheSame) {
     Tally on_gpu(law, dtype, false, 0);
     for (const uint64_t values : {0, 9}) {
       const Array array = drawn(random, dtype, 1 + *edgy_size(40000), values);
-      on_host.add(array);
+      const Array other = drawn(random, dtype, array.size(), values);
+      for (const Array* output : {&array, &other, &array}) on_host.add(*output);
       on_gpu.add(OnGpu(array).view());
+      on_gpu.add(std::array{OnGpu(other).view(), OnGpu(array).view()});
     }
     RC_ASSERT(on_gpu.counts() == on_host.counts());
   });
@@ -149,7 +153,7 @@ TEST_F(StatisticsOnGpu, ALawAllowsAnOutputJustIfItAllowsItsExtremes) {
     array.set_bits(place, is_float(dtype) && random() % 2 == 0
                               ? bits_of(dtype, awkward.at(random() % awkward.size()))
                               : odd.bits(place));
-    RC_ASSERT(is_allowed(device::extremes(OnGpu(array).view())) == is_allowed(array));
+    RC_ASSERT(is_allowed(extremes_of(OnGpu(array).view())) == is_allowed(array));
     ++verdicts.at(is_allowed(array) ? 1 : 0);
   });
   EXPECT_THAT(verdicts, ::testing::Each(::testing::Gt(300)));
@@ -164,12 +168,40 @@ TEST_F(StatisticsOnGpu, OneOddElementAmongMillionsIsSeenAnywhere) {
     array.set_value(place, INFINITY);
     const OnGpu odd(array);
     EXPECT_EQ(count_differing(plain.view(), odd.view()), 1);
-    EXPECT_TRUE(parse_law("exponential")->first_outside(device::extremes(odd.view())));
+    EXPECT_TRUE(
+        parse_law("exponential")
+            ->first_outside(device::extremes(std::array{plain.view(), odd.view(), plain.view()})));
     const auto difference =
         first_difference(KeptOutputs{Kept(plain.view())}, KeptOutputs{Kept(odd.view())});
     EXPECT_EQ(difference.value_or(Difference{-1}).index, place);
   }
   EXPECT_FALSE(first_difference(KeptOutputs{Kept(plain.view())}, KeptOutputs{Kept(zeros)}));
+}
+
+TEST_F(StatisticsOnGpu, GatheringMovesEachByteOfAnyLengthAndAlignmentAndNoOther) {
+  for_all(60, [] {
+    Random random(*between(0, 1 << 30));
+    const int64_t longest = 1 + *edgy_size(20000);
+    const int64_t stride = (longest / 16 + 2) * 16;
+    const int64_t count = *between(0, 300);
+    const Array source = drawn(random, DType::u8, count * stride, 0);
+    Bytes expected(source.bytes.size());
+    const device::Buffer<std::byte> from(std::span(source.bytes));
+    const device::Buffer<std::byte> to{std::span<const std::byte>(expected)};
+    std::vector<device::Move> moves;
+    for (int64_t i = 0; i < count; ++i) {
+      const auto start = [&](int64_t slot) {
+        return slot * stride + static_cast<int64_t>(random() % 2 * (random() % 16));
+      };
+      const int64_t first = start(count - 1 - i);
+      const int64_t place = start(i);
+      const auto bytes = static_cast<int64_t>(random() % (longest + 1));
+      std::copy_n(&source.bytes[first], bytes, &expected[place]);
+      moves.push_back({to.data() + place, from.data() + first, bytes});
+    }
+    device::gather(moves);
+    RC_ASSERT(to.fetch() == expected);
+  });
 }
 
 /// Outputs of which a part of the second is a copy of a part of the first.

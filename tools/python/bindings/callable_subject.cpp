@@ -48,8 +48,7 @@ void deliver(nb::handle arrays, std::span<const Tensor> places, const Invocation
       throw mismatch(cat(to.dtype, '[', join(to.extents()), "] and then ", from.dtype, '[',
                          join(from.extents()), ']'));
     }
-    const bool is_on_gpu = from.device == Device::cuda() && from.is_dense();
-    if (call.lent != nullptr && (is_on_gpu || !call.lends_only_from_gpu)) {
+    if (call.lent != nullptr) {
       call.lent->push_back({from, array});
       continue;
     }

@@ -115,6 +115,21 @@ def test_gpu_stream(torch):
     assert verdict(lambda n: torch.empty(n, device="cuda").uniform_(), "stream") == "pass"
 
 
+@pytest.mark.parametrize(("joins", "expected"), [(False, "fail"), (True, "pass")])
+def test_gpu_a_stream_of_its_own_must_be_joined(torch, joins, expected):
+    own = torch.cuda.Stream()
+
+    def draw(n):
+        own.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(own):
+            out = torch.rand(n, device="cuda")
+        if joins:
+            torch.cuda.current_stream().wait_stream(own)
+        return out
+
+    assert verdict(draw, "stream") == expected
+
+
 def test_gpu_graph(torch):
     def frozen(n):
         return torch.rand(n, device="cuda") + torch.rand(()).item()

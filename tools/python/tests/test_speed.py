@@ -1,6 +1,9 @@
 """What makes an audit fast changes no verdict: threads, batches, and statistics on the GPU."""
 
+import itertools
 import json
+import math
+import re
 import subprocess
 import sys
 import threading
@@ -137,10 +140,11 @@ def test_gpu_threads_may_end_in_a_new_process_whose_calls_are_all_long(gpu):
     subprocess.run([*command, "--contract", "disjoint"], check=True, timeout=600)
 
 
-def test_gpu_a_callable_may_return_the_same_memory_again(torch, gpu):
-    kept = torch.empty(2**16, device="cuda")
+@pytest.mark.parametrize("buffers", [1, 3, 40])
+def test_gpu_a_callable_may_return_the_same_memory_again(torch, gpu, buffers):
+    kept = itertools.cycle(torch.empty(buffers, 2**16, device="cuda"))
     report = rngcheck.audit(
-        lambda n: kept[:n].bernoulli_(0.3),
+        lambda n: next(kept)[:n].fill_(7).bernoulli_(0.3),
         rng="torch",
         expect="bernoulli:0.3",
         shapes=UP_TO_2_16,
@@ -148,6 +152,34 @@ def test_gpu_a_callable_may_return_the_same_memory_again(torch, gpu):
         require=STATISTICAL,
     )
     assert report.ok, report
+
+
+@pytest.mark.parametrize("loses_a_batch", [False, True])
+def test_gpu_calls_in_a_row_keep_their_numbers_in_batches(torch, gpu, loses_a_batch):
+    generator = torch.cuda.default_generators[0]
+    kept = torch.empty(2**16, device="cuda")
+
+    def draw(n):
+        if generator.get_offset() == 4 * 300:
+            generator.set_offset(0)
+        if loses_a_batch and 4 * 280 <= generator.get_offset() < 4 * 290:
+            return kept[:n].uniform_()
+        return torch.rand(n, device="cuda")
+
+    result = rngcheck.audit(draw, rng="torch", shapes=UP_TO_2_16, contracts="disjoint")["disjoint"]
+    assert re.search(r"call 301 from \S+ on repeats call 1 from", result.seen), result
+
+
+def test_gpu_one_call_among_billions_of_values_fails_for_its_second_output(torch, gpu):
+    def draw(n):
+        first, second = torch.rand(n, device="cuda"), torch.rand(n, device="cuda")
+        if n >= 2**20 and next(long_calls) == 1000:
+            second[-1] = math.nan
+        return first, second
+
+    long_calls = itertools.count()
+    result = rngcheck.audit(draw, rng="torch", contracts="range")["range"]
+    assert re.match(r"under seed \d+, out\[1]\[\d+] is nan", result.seen), result
 
 
 def test_gpu_work_on_a_side_stream_is_for_the_stream_contract_alone(torch, gpu):
