@@ -113,10 +113,7 @@ bool Batch::fill(std::span<Rig* const> others, const std::function<void()>& call
     for (const Rig* rig : rigs_) rig->target().subject.memo.reuses_outputs = true;
     return false;
   }
-  if (!places_) return true;
-  if (is_lent) copy_loans();
-  if (std::ranges::none_of(rows_, [](const Row& row) { return row.model().is_judged_on_gpu(); }))
-    fetch_places();
+  if (places_ && is_lent) copy_loans();
   return true;
 }
 
@@ -171,7 +168,9 @@ void Batch::copy_loans() {
   loans_.clear();
 }
 
-void Batch::fetch_places() {
+void Batch::fetch_if_short() {
+  const auto is_long = [](const Row& row) { return row.model().is_judged_on_gpu(); };
+  if (!places_ || std::ranges::any_of(rows_, is_long)) return;
   const std::byte* const on_host = places_->read().bytes.data();
   for (Row& row : rows_) {
     for (int64_t call = 0; ArrayView& view : row.views)

@@ -29,6 +29,8 @@ class Batch {
   bool fill(std::span<Rig* const> others, const std::function<void()>& calls);
   /// For a rig that has joined.
   void queue(const Rig& rig, State& state, Invocation call);
+  /// After `fill`, on any thread: brings the outputs to the host if they are all judged there.
+  void fetch_if_short();
 
   ArrayView output(const Rig& rig, size_t index, int64_t call) const;
 
@@ -52,7 +54,6 @@ class Batch {
 
   bool are_loans_apart();
   void copy_loans();
-  void fetch_places();
 
   std::vector<Rig*> rigs_;
   int64_t calls_;

@@ -38,6 +38,7 @@ void ReadAhead::go_to(uint64_t seed) {
       is_made = try_batch();
       if (!is_made) calls_(seed);
     });
+    if (batch_) batch_->fetch_if_short();
   }
   if (!expected_.empty()) expected_.pop_front();
   if (!is_made || !batch_) return;

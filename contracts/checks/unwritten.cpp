@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <iterator>
 #include <optional>
-#include <set>
 #include <vector>
 
 #include "contracts/calling/rig.hpp"
@@ -39,13 +38,14 @@ std::optional<Failure> find_leftovers(Target target, const Trial& trial) {
     // Narrow values would match by chance.
     if (size_of(first.dtype()) < 4) continue;
     for (int64_t i = 0; i < std::min(first.size(), before.front()[output].size()); ++i) {
-      if (first.bits(i) != before.front()[output].bits(i)) continue;
-      std::set<uint64_t> kept;
-      for (int call = 0; call < kCalls; ++call) {
-        if (after[call][output].bits(i) == before[call][output].bits(i))
-          kept.insert(after[call][output].bits(i));
+      std::array<uint64_t, kCalls> kept{};
+      int calls = 0;
+      for (; calls < kCalls; ++calls) {
+        const uint64_t bits = kept.at(calls) = after[calls][output].bits(i);
+        if (bits != before[calls][output].bits(i) || std::count(&kept[0], &kept[calls], bits) > 0)
+          break;
       }
-      if (std::ssize(kept) == kCalls)
+      if (calls == kCalls)
         return Failure{cat(first.element_name(i), " keeps its value from the call before"), kCause,
                        i};
     }

@@ -30,6 +30,18 @@ std::set<int64_t> smaller_extents(int64_t extent, const Axis& axis) {
   return allowed;
 }
 
+/// A long trial is costly, and not worth trying if it only falls short of one that passed by a few
+/// percent, and by multiples of 8.
+bool is_just_short_of(Trial trial, const Trial& passed) {
+  const auto is_near = [](int64_t extent, int64_t longer) {
+    return extent <= longer && longer - extent <= longer / 50 && (longer - extent) % 8 == 0;
+  };
+  if (trial.size() <= 1 << 12 || !std::ranges::equal(trial.shape, passed.shape, is_near))
+    return false;
+  trial.shape = passed.shape;
+  return trial == passed;
+}
+
 }  // namespace
 
 std::vector<Trial> simpler_trials(const Trial& trial, const Shapes& shapes) {
@@ -65,11 +77,17 @@ Trial shrink(Trial trial, const Shapes& shapes, double seconds,
              const std::function<bool(const Trial&)>& fails) {
   const Stopwatch watch;
   std::set<std::string> tried;
+  std::vector<Trial> passed;
   while (true) {
     const std::vector<Trial> candidates = simpler_trials(trial, shapes);
     const auto next = std::ranges::find_if(candidates, [&](const Trial& candidate) {
-      return watch.seconds() < seconds && tried.insert(to_text(candidate)).second &&
-             fails(candidate);
+      const auto covers = [&](const Trial& one) { return is_just_short_of(candidate, one); };
+      if (watch.seconds() >= seconds || !tried.insert(to_text(candidate)).second ||
+          std::ranges::any_of(passed, covers))
+        return false;
+      if (fails(candidate)) return true;
+      passed.push_back(candidate);
+      return false;
     });
     if (next == candidates.end()) return trial;
     trial = *next;

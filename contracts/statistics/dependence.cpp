@@ -61,14 +61,14 @@ class Search {
     suspect_runs(first);
     std::optional<RareEvents> events;
     if (!can_correlate) events.emplace(crossings_.fetch_keys());
-    // A first look, as soon as matches by chance are few, usually finds none and saves the rest.
+    // Two seeds of a float reach this.
     constexpr double kBitsShortAtFirstLook = 11;
     // A position that has not changed yet hides a copy.
     constexpr double kLeastBits = 8;
     const double bits = std::max(bits_for_no_chance_match() - kBitsShortAtFirstLook, kLeastBits);
     bool is_decided = true;
     if (grow_fingerprints(bits, affordable_seeds())) {
-      if (!find_repeats(x_, y()).empty()) suspect_repeats();
+      suspect_repeats();
     } else if (events) {
       is_decided = search_rare_events(*events);
     }
@@ -121,10 +121,16 @@ class Search {
   }
 
   void suspect_repeats() {
-    grow_fingerprints(bits_for_no_chance_match(), 3 * affordable_seeds());
+    const int64_t least = std::min(pairing_.least_repeats, (std::min(x_size_, y_size_) + 1) / 2);
     std::vector<Repeat> repeats = find_repeats(x_, y());
-    const int64_t half = (std::min(x_size_, y_size_) + 1) / 2;
-    if (std::ssize(repeats) < std::min(pairing_.least_repeats, half)) return;
+    // More seeds weed out the matches by chance, and add only copies that have not changed yet.
+    for (const double bits_short : {6, 0}) {
+      if (std::ssize(repeats) < least - least / 4) return;
+      const int seeds = x_.seeds();
+      grow_fingerprints(bits_for_no_chance_match() - bits_short, 3 * affordable_seeds());
+      if (x_.seeds() > seeds) repeats = find_repeats(x_, y());
+    }
+    if (std::ssize(repeats) < least) return;
     const Repeat example = repeats.front();
     std::string claim =
         cat(repeats.size(), " of the ", y_size_, " elements of ", pairing_.y_name, " repeat ",

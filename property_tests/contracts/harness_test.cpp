@@ -62,6 +62,22 @@ TEST(Shrink, FindsTheSmallestOfASizeClassAndDropsWhatDoesNotMatter) {
   EXPECT_EQ(to_text(smallest), "shape=1003 seed=0 lead=1");
 }
 
+TEST(Shrink, FindsALongThresholdExactlyInFewLongTrials) {
+  int long_trials = 0;
+  const Trial smallest = shrink({.shape = {2097146}}, Shapes{}, INFINITY, [&](const Trial& trial) {
+    long_trials += static_cast<int>(trial.size() > 1 << 16);
+    return trial.size() > 540672 && trial.size() % 4 == 2;
+  });
+  EXPECT_EQ(smallest.size(), 540674);
+  EXPECT_LT(long_trials, 100);
+}
+
+TEST(Shrink, GetsPastSizesThatPassWhereAFaultComesAndGoes) {
+  const Trial smallest = shrink({.shape = {2097146}}, Shapes{}, INFINITY,
+                                [](const Trial& trial) { return trial.size() % 64 >= 40; });
+  EXPECT_EQ(smallest.size(), 40);
+}
+
 TEST(Token, CarriesAnyTextAndRefusesAnyCut) {
   testing::for_all(100, [] {
     const std::string text = *rc::gen::nonEmpty<std::string>();

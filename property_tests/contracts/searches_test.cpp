@@ -9,10 +9,13 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "contracts/statistics/convolution.hpp"
 #include "contracts/statistics/correlation.hpp"
+#include "contracts/statistics/dependence.hpp"
 #include "contracts/statistics/fingerprints.hpp"
 #include "contracts/statistics/runs.hpp"
 #include "property_tests/contracts/calibration.hpp"
@@ -106,6 +109,29 @@ TEST(Searches, EveryRepeatIsFoundWithItsFirstSource) {
     }
     RC_ASSERT(find_repeats(prints[0], y) == expected);
   });
+}
+
+/// What is said of two masks, of which the second has `copied` elements of the first.
+std::string verdict_on_masks(int64_t copied, int64_t least_repeats, uint64_t search_seed) {
+  std::array<Array, 2> masks;
+  const auto draw = [&](uint64_t seed) {
+    Random random(seed);
+    for (Array& mask : masks)
+      mask = filled(4096, [&](int64_t) { return unit(random) < 0.75 ? 1 : 0; });
+    for (int64_t i = 0; i < copied; ++i) masks[1].set_bits(100 * i, masks[0].bits(7 * i + 3));
+    return std::pair<ArrayView, ArrayView>(masks[0], masks[1]);
+  };
+  const Pairing pairing{draw, "x", "y", least_repeats};
+  return find_dependence(pairing, search_seed, 1e-6, Effort::standard).value_or(Failure{}).seen;
+}
+
+TEST(Searches, StoppingEarlyHidesNotEvenTheFewestRepeatsThatCount) {
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    EXPECT_THAT(verdict_on_masks(1, 1, seed), ::testing::StartsWith("1 of the 4096"));
+    EXPECT_THAT(verdict_on_masks(16, 16, seed), ::testing::StartsWith("16 of the 4096"));
+    EXPECT_EQ(verdict_on_masks(0, 1, seed), "");
+    EXPECT_EQ(verdict_on_masks(14, 16, seed), "");
+  }
 }
 
 TEST(Searches, SharedRunsAreCountedOnceEach) {
