@@ -11,7 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include "contracts/checks/registry.hpp"
 #include "contracts/laws/registry.hpp"
 #include "contracts/run/globs.hpp"
 #include "contracts/run/in_process.hpp"
@@ -20,6 +19,7 @@
 #include "contracts/run/supervisor.hpp"
 #include "contracts/subjects/compiler.hpp"
 #include "contracts/support/stopwatch.hpp"
+#include "contracts/trace/rules.hpp"
 #include "impl/base/names.hpp"
 
 namespace rngcheck::contracts {
@@ -57,25 +57,6 @@ void validate_options(const AuditRequest& request) {
            "; give that too");
 }
 
-std::vector<std::string> contract_names(const std::vector<std::string>& lists) {
-  std::vector<std::string> names;
-  for (const std::string& list : lists) {
-    for (const std::string& name : split(list, ',')) names.emplace_back(find_contract(name).name);
-  }
-  return names;
-}
-
-Policy policy_of(const AuditRequest& request) {
-  const AuditOptions& options = request.options;
-  Policy policy{.require_gpu = options.require_gpu,
-                .required_contracts = contract_names(options.require),
-                .spelling = request.spelling};
-  if (!options.known.empty()) policy.known = read_known_failures(options.known);
-  for (const auto& [contract, why] : options.known_contracts)
-    policy.known.push_back({"*", find_contract(contract).name, why});
-  return policy;
-}
-
 LoadSpec spec_of(const AuditRequest& request) {
   const AuditOptions& options = request.options;
   return {
@@ -103,7 +84,7 @@ class Audit {
       : request_(request),
         options_(request.options),
         contracts_(contract_names(options_.contracts)),
-        policy_(policy_of(request)),
+        policy_(policy_of(options_, request.spelling)),
         shard_(options_.shard.empty() ? Shard{}
                                       : parse_shard(options_.shard, request.spelling.of("shard"))),
         spec_(spec_of(request)) {
@@ -112,6 +93,7 @@ class Audit {
 
   Report run() {
     Report report{.title = request_.title.empty() ? cat("audit ", request_.name) : request_.title};
+    const std::vector<Result> traced = trace_one_call();
     Inventory inventory;
     try {
       const bool has_store = !options_.update || update_first(report);
@@ -125,6 +107,8 @@ class Audit {
           run_jobs(*executor, selection.jobs, job_options(*executor), request_.progress,
                    [&](const Job& job) { return is_listed(policy_, job); });
       std::ranges::copy(selection.settled, std::back_inserter(report.results));
+      if (!selection.subjects.empty())
+        add_traced(traced, selection.subjects.back(), report.results);
     } catch (const Unavailable& reason) {
       report.results = unloaded_results(request_.name, reason);
       std::erase_if(report.results, [&](const Result& result) { return !wants(result.job); });
@@ -185,10 +169,12 @@ class Audit {
   }
 
   /// What is required has to run.
-  bool wants(const Job& job) const {
-    return contracts_.empty() || std::ranges::count(contracts_, job.contract) > 0 ||
-           std::ranges::count(policy_.required_contracts, job.contract) > 0;
+  bool is_named(const std::string& contract) const {
+    return std::ranges::count(contracts_, contract) > 0 ||
+           std::ranges::count(policy_.required_contracts, contract) > 0;
   }
+
+  bool wants(const Job& job) const { return contracts_.empty() || is_named(job.contract); }
 
   Selection select(const Inventory& inventory) const {
     Selection selection{.subjects = select_names(names_in(inventory), options_.subjects)};
@@ -202,6 +188,35 @@ class Audit {
     return selection;
   }
 
+  bool wants_traced(const std::string& contract) const {
+    return shard_.number == 1 && wants({.contract = contract});
+  }
+
+  /// Before the subject is made, as it may run audits of its own.
+  std::vector<Result> trace_one_call() {
+    const auto is_wanted = [&](const std::string& contract) { return wants_traced(contract); };
+    if (!request_.judge_draws || std::ranges::none_of(trace::contract_names(), is_wanted))
+      return {};
+    const Stopwatch watch;
+    std::vector<Result> results = request_.judge_draws(is_wanted(trace::kOps));
+    std::erase_if(results, [&](const Result& result) { return !is_wanted(result.job.contract); });
+    seconds_tracing_ = watch.seconds();
+    return results;
+  }
+
+  /// A contract of traces that was asked for by name is at least a skip.
+  void add_traced(const std::vector<Result>& traced, const std::string& subject,
+                  std::vector<Result>& results) const {
+    std::ranges::copy(traced, std::back_inserter(results));
+    for (const std::string& name : trace::contract_names()) {
+      const auto has_name = [&](const Result& result) { return result.job.contract == name; };
+      if (!is_named(name) || !wants_traced(name) || std::ranges::any_of(traced, has_name)) continue;
+      results.push_back(
+          {.job = {subject, name, Backend::cpu},
+           .reason = "it is for a trace, or for a PyTorch callable that draws several times"});
+    }
+  }
+
   JobOptions job_options(const Executor& executor) const {
     JobOptions all{
         .effort = options_.effort,
@@ -213,7 +228,7 @@ class Audit {
         .only = request_.only,
         .spelling = request_.spelling};
     // It starts now, after compiling and loading.
-    if (options_.budget) all.seconds = *options_.budget - request_.seconds_spent;
+    if (options_.budget) all.seconds = *options_.budget - request_.seconds_spent - seconds_tracing_;
     if (spec_.is_builtin()) all.geometry = spec_.setting.geometry;
     return all;
   }
@@ -228,6 +243,7 @@ class Audit {
   }
 
   Stopwatch watch_;
+  double seconds_tracing_ = 0;
   const AuditRequest& request_;
   const AuditOptions& options_;
   std::vector<std::string> contracts_;

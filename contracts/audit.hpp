@@ -71,6 +71,8 @@ struct AuditRequest {
   std::string test;
   /// For a replay: the one trial to check.
   std::optional<Trial> only;
+  /// The results of a trace of one call, if it has any; and of its ops, if those are wanted.
+  std::function<std::vector<Result>(bool audits_ops)> judge_draws;
   /// May change the selection before it runs.
   std::function<void(Selection&)> narrow;
 };

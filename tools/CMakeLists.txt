@@ -10,6 +10,9 @@ target_compile_options(rngcheck PRIVATE $<$<COMPILE_LANGUAGE:CXX>:$<$<CONFIG:Rel
 set_source_files_properties(cli/default_store.cpp PROPERTIES
   COMPILE_DEFINITIONS RNGCHECK_GOLDEN_DIR="${PROJECT_SOURCE_DIR}/golden")
 
+set_source_files_properties(cli/trace.cpp PROPERTIES
+  COMPILE_DEFINITIONS RNGCHECK_RECORDER_DIR="${CMAKE_CURRENT_SOURCE_DIR}/python/rngcheck/_recorder")
+
 add_subdirectory(testing)
 
 add_executable(search_extreme_seeds EXCLUDE_FROM_ALL maintenance/search_extreme_seeds.cpp)

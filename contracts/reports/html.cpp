@@ -9,6 +9,7 @@
 
 #include "contracts/reports/escape.hpp"
 #include "contracts/reports/report.hpp"
+#include "contracts/reports/timeline.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -93,8 +94,9 @@ std::string failure_section(const Report& report, const Result& result) {
                          markup_text(result.job.subject), ": ", result.job.contract, " on ",
                          result.job.backend, "</h3><table>");
   for (const auto& [label, line] : failure_lines(result)) {
-    const bool is_code =
-        label == "replay" || label == "input" || label == "code" || label == "counts";
+    const bool is_code = label == "replay" || label == "input" || label == "code" ||
+                         label == "counts" ||
+                         std::ranges::count(result.places, label, &trace::Place::role) > 0;
     std::vector<std::string> rows = split(line, '\n');
     for (std::string& row : rows) row = markup_text(row);
     const std::string text = join(rows, "\n");
@@ -147,6 +149,10 @@ std::string render_html(const Report& report) {
     for (const Result& result : report.results) {
       if (result.verdict == verdict) html += failure_section(report, result);
     }
+  }
+  for (const Result& result : report.results) {
+    if (!result.timelines.empty()) html += cat("<h2>Generators</h2>\n", timeline_legend());
+    for (const trace::Timeline& timeline : result.timelines) html += timeline_figure(timeline);
   }
   return html + "</body></html>\n";
 }

@@ -32,6 +32,10 @@ Json entry_for(const Result& result) {
   if (result.failure->index) failure["index"] = *result.failure->index;
   if (!result.failure->code.empty()) failure["code"] = result.failure->code;
   if (!result.failure->counts.empty()) failure["counts"] = result.failure->counts;
+  if (!result.fix.empty()) failure["fix"] = result.fix;
+  for (const trace::Place& place : result.places)
+    failure["places"].push_back(
+        {{"role", place.role}, {"line", place.line}, {"detail", place.detail}});
   if (result.trial) {
     failure["n"] = result.trial->size();
     failure["input"] = to_text(*result.trial);
@@ -53,6 +57,7 @@ std::string render_json(const Report& report) {
   }
   if (const std::string text = report.undecided(); !text.empty()) document["undecided"] = text;
   if (!report.unmatched_known.empty()) document["unmatched_known"] = report.unmatched_known;
+  if (!report.failed_command.empty()) document["failed_command"] = report.failed_command;
   Json& results = document["results"] = Json::array();
   for (const Result& result : report.results) results.push_back(entry_for(result));
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';

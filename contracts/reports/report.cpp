@@ -20,6 +20,7 @@ size_t Report::count(Verdict verdict) const {
 
 int Report::exit_code() const {
   if (count(Verdict::fail) > 0) return 1;
+  if (!failed_command.empty()) return 2;
   const bool lacks_evidence = std::ranges::count(results, true, &Result::withholds_ok) > 0;
   return lacks_evidence || count(Verdict::skip) == results.size() ? 77 : 0;
 }
@@ -56,6 +57,7 @@ std::vector<std::string> Report::warnings() const {
   std::ranges::transform(unmatched_known, all.begin(), [](const std::string& line) {
     return cat("This known failure matches no subject: ", line);
   });
+  if (!failed_command.empty()) all.push_back(cat("The command failed with ", failed_command, '.'));
   if (const std::string text = undecided(); !text.empty()) all.push_back(text);
   return all;
 }
@@ -88,7 +90,11 @@ std::vector<std::pair<std::string, std::string>> failure_lines(const Result& res
   if (result.failure) {
     add("seen", result.failure->seen);
     add("counts", result.failure->counts);
+    for (const trace::Place& place : result.places)
+      lines.emplace_back(place.role,
+                         cat(place.line, place.detail.empty() ? "" : "  ", place.detail));
     if (result.verdict == Verdict::fail) add("usual cause", result.failure->cause);
+    if (result.verdict == Verdict::fail) add("fix", result.fix);
     if (result.verdict == Verdict::fail) add("code", result.failure->code);
   }
   if (!result.token.empty()) add("replay", cat("rngcheck replay ", result.token));

@@ -24,9 +24,14 @@ struct Report {
   std::string store_changes;
   /// The lines of the file of known failures that are for none of its subjects.
   std::vector<std::string> unmatched_known;
+  /// How a traced command ended, if it failed.
+  std::string failed_command;
+  /// Its subjects are lines and ops of one program, not a list to be summed up.
+  bool lists_each_result = false;
 
   size_t count(Verdict verdict) const;
-  /// 0 if all held, 1 if a contract is broken, 77 if nothing could run or too little was decided.
+  /// 0 if all held, 1 if a contract is broken, 2 if a traced command failed, 77 if nothing could
+  /// run or too little was decided.
   int exit_code() const;
   /// `12 passed, 1 failed, 3 skipped`, and how many are known.
   std::string tally() const;

@@ -146,8 +146,10 @@ std::string failures(const Report& report, TextStyle style) {
     text += cat('\n', label(result.verdict, style), printable(result.job.subject), ": ",
                 result.job.contract, " on ", result.job.backend, '\n');
     for (const auto& [name, line] : failure_lines(result)) {
-      const std::string shown =
-          name == "code" || name == "counts" ? indented(line, 15) : wrapped(line, 15);
+      const bool is_place = std::ranges::count(result.places, name, &trace::Place::role) > 0;
+      const std::string shown = is_place                             ? printable(line)
+                                : name == "code" || name == "counts" ? indented(line, 15)
+                                                                     : wrapped(line, 15);
       text += cat("  ", padded(name + ":", 13), name == "replay" ? line : shown, '\n');
     }
   }
@@ -158,7 +160,7 @@ std::string failures(const Report& report, TextStyle style) {
 
 std::string render_text(const Report& report, TextStyle style) {
   constexpr size_t kFewSubjects = 3;
-  style.verbose |= report.by_subject().size() <= kFewSubjects;
+  style.verbose |= report.lists_each_result || report.by_subject().size() <= kFewSubjects;
   // The tally ends a report, unless what was undecided has to.
   std::string before_tally;
   std::string after_tally;

@@ -2,14 +2,18 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "contracts/checks/registry.hpp"
 #include "contracts/run/globs.hpp"
 #include "contracts/support/files.hpp"
 #include "contracts/support/lines.hpp"
+#include "contracts/trace/rules.hpp"
+#include "impl/base/names.hpp"
 
 namespace rngcheck::contracts {
 namespace {
@@ -40,6 +44,13 @@ std::string pattern_of(std::span<const std::string> words) {
 
 }  // namespace
 
+std::string contract_name(std::string_view typed) {
+  std::vector<std::string> names;
+  for (const Contract& contract : all_contracts()) names.emplace_back(contract.name);
+  std::ranges::copy(trace::contract_names(), std::back_inserter(names));
+  return names[detail::index_of_name("contract", typed, names)];
+}
+
 void KnownFailure::choose_among(const std::vector<std::string>& names, const std::string& test) {
   const std::string plain = unescaped(pattern);
   const bool is_for_test = selects_test(pattern, test) || selects_test(plain, test);
@@ -56,7 +67,7 @@ std::vector<KnownFailure> read_known_failures(const std::filesystem::path& path)
       if (line.words.size() == 1 && is_node_id(line.words.front()))
         refuse("name the contract that fails after the test");
       known.push_back({pattern_of(std::span(line.words).first(line.words.size() - 1)),
-                       find_contract(line.words.back()).name,
+                       contract_name(line.words.back()),
                        why.empty() ? cat("listed in ", path.string()) : why, place});
     } catch (const InvalidArgument& error) {
       refuse(place, ": ", shortened(error.what(), 500));

@@ -3,9 +3,13 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace rngcheck::contracts {
+
+/// Of an audit's or a trace's. Refuses any other.
+std::string contract_name(std::string_view typed);
 
 struct KnownFailure {
   /// A glob of subjects or a pytest node id, as it was written.

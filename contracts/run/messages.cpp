@@ -44,6 +44,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuGeometry, sm_count, threads_per_sm)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Flaw, contract, why)
 
 namespace contracts {
+namespace trace {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, role, line, detail)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, title, seconds, words, streams, draws, rows)
+
+}  // namespace trace
 
 using nlohmann::json;
 
@@ -76,9 +82,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Picture, title, x_label, x, observed, expecte
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, seen, cause, index, picture, is_fault, code, counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, trials, smallest, largest, values, not_covered, notes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reading, trial, digest)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, job, verdict, reason, needs_gpu, coverage, failure,
-                                   trial, token, seconds, remark, is_undecided, remedy,
-                                   withholds_ok, seconds_in_subject, reading)
+// A report that an earlier release pickled lacks the last members.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Result, job, verdict, reason, needs_gpu, coverage,
+                                                failure, trial, token, seconds, remark,
+                                                is_undecided, remedy, withholds_ok,
+                                                seconds_in_subject, reading, places, fix, timelines)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Operand, name, dtype, shape)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Array, operand, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, outputs, offset_after)

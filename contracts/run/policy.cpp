@@ -35,12 +35,31 @@ void weigh_skip(Result& result, bool is_decided_elsewhere) {
     if (result.reason.find("has no code for this GPU") == std::string::npos)
       result.remedy = "run it on a machine with a GPU";
   }
-  const bool is_needed =
-      find_contract(result.job.contract).must_be_decided && !is_decided_elsewhere;
+  const auto contract = std::ranges::find(all_contracts(), result.job.contract, &Contract::name);
+  if (contract == all_contracts().end()) return;  // A trace's checks say so themselves.
+  const bool is_needed = contract->must_be_decided && !is_decided_elsewhere;
   result.withholds_ok = result.is_undecided && (is_needed || result.reason == kOutOfTime);
 }
 
 }  // namespace
+
+std::vector<std::string> contract_names(const std::vector<std::string>& lists) {
+  std::vector<std::string> names;
+  for (const std::string& list : lists) {
+    for (const std::string& name : split(list, ',')) names.push_back(contract_name(name));
+  }
+  return names;
+}
+
+Policy policy_of(const AuditOptions& options, const Spelling& spelling) {
+  Policy policy{.require_gpu = options.require_gpu,
+                .required_contracts = contract_names(options.require),
+                .spelling = spelling};
+  if (!options.known.empty()) policy.known = read_known_failures(options.known);
+  for (const auto& [contract, why] : options.known_contracts)
+    policy.known.push_back({"*", contract_name(contract), why});
+  return policy;
+}
 
 bool is_listed(const Policy& policy, const Job& job) { return listing_of(policy, job) != nullptr; }
 

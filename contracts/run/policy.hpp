@@ -5,6 +5,7 @@
 #include <vector>
 #include "contracts/run/known_failures.hpp"
 #include "contracts/run/summary.hpp"
+#include "rngcheck/audit_options.hpp"
 
 namespace rngcheck::contracts {
 
@@ -14,6 +15,11 @@ struct Policy {
   std::vector<KnownFailure> known;
   Spelling spelling;
 };
+
+/// Each may be a list, with commas.
+std::vector<std::string> contract_names(const std::vector<std::string>& lists);
+
+Policy policy_of(const AuditOptions& options, const Spelling& spelling);
 
 /// Whether the user accepts a wrong result of this job.
 bool is_listed(const Policy& policy, const Job& job);

@@ -39,8 +39,8 @@ std::string to_text(const Coverage& coverage) {
                         ", n = ", coverage.smallest,
                         coverage.largest > coverage.smallest ? cat(" to ", coverage.largest) : ""));
     if (coverage.values > 0) parts.back() += cat(", ", values_text(coverage.values));
-    parts.insert(parts.end(), coverage.notes.begin(), coverage.notes.end());
   }
+  parts.insert(parts.end(), coverage.notes.begin(), coverage.notes.end());
   for (const auto& [reason, count] : coverage.not_covered)
     parts.push_back(cat(count, " not covered: ", reason));
   return join(parts, "; ");

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "contracts/model/contract.hpp"
+#include "contracts/trace/finding.hpp"
 
 namespace rngcheck::contracts {
 
@@ -64,6 +65,11 @@ struct Result {
   double seconds_in_subject = 0;
   /// A pass holds only if this comes out the same later. No result of `run_jobs` has one.
   std::optional<Reading> reading;
+  /// For a finding in a trace: its lines in the user's code, and what to do.
+  std::vector<trace::Place> places;
+  std::string fix;
+  /// For a trace's recording.
+  std::vector<trace::Timeline> timelines;
 };
 
 std::string to_text(Verdict verdict);

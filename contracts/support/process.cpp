@@ -50,6 +50,14 @@ int checked(int result, const char* action) {
   return result;
 }
 
+int spawn(pid_t& pid, const std::vector<std::string>& command,
+          const std::vector<std::string>& environment, const posix_spawn_file_actions_t* actions,
+          const posix_spawnattr_t& attributes) {
+  const std::vector<std::string> all = environment_with(environment);
+  return posix_spawnp(&pid, command.front().c_str(), actions, &attributes,
+                      c_strings(command).data(), c_strings(all).data());
+}
+
 bool find_program(const std::string& name) {
   const auto is_runnable = [](const std::string& path) { return access(path.c_str(), X_OK) == 0; };
   if (name.find('/') != std::string::npos) return is_runnable(name);
@@ -73,7 +81,6 @@ Child::Child(const std::vector<std::string>& command, const Options& options) : 
   for (const int descriptor : options.descriptors) {
     passed.emplace_back(checked(fcntl(descriptor, F_DUPFD_CLOEXEC, 16), "fcntl"));
   }
-  const std::vector<std::string> environment = environment_with(options.environment);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -86,8 +93,7 @@ Child::Child(const std::vector<std::string>& command, const Options& options) : 
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   if (options.own_group) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const int error = posix_spawnp(&pid_, command.front().c_str(), &actions, &attributes,
-                                 c_strings(command).data(), c_strings(environment).data());
+  const int error = spawn(pid_, command, options.environment, &actions, attributes);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0)

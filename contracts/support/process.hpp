@@ -1,6 +1,7 @@
 // Child processes, started without a shell and never left running.
 #pragma once
 
+#include <spawn.h>
 #include <sys/types.h>
 
 #include <cstddef>
@@ -14,6 +15,11 @@
 namespace rngcheck::contracts {
 
 bool find_program(const std::string& name);
+
+/// `posix_spawnp`, with `environment` on top of this process's. Returns its error number.
+int spawn(pid_t& pid, const std::vector<std::string>& command,
+          const std::vector<std::string>& environment, const posix_spawn_file_actions_t* actions,
+          const posix_spawnattr_t& attributes);
 
 class Child {
  public:

@@ -24,9 +24,10 @@ const std::vector<std::vector<std::string>>& layers() {
   static const std::vector<std::vector<std::string>> all = {
       {"property_tests/"},
       {"tools/"},
-      {"contracts/audit."},
+      {"contracts/audit.", "contracts/tracing."},
       {"contracts/reports/"},
       {"contracts/run/"},
+      {"contracts/trace/"},
       {"contracts/subjects/"},
       {"contracts/checks/"},
       {"contracts/golden/"},

@@ -50,7 +50,7 @@ Verb audit_verb() {
           .run = run,
           .least_positional = 1,
           .most_positional = 1,
-          .takes_compiler_flags = true};
+          .passes_words_on = true};
 }
 
 }  // namespace rngcheck::cli

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -113,13 +114,13 @@ AuditRequest read_request(const Arguments& arguments) {
           .progress = is_terminal(STDERR_FILENO) ? show_progress : Progress{}};
 }
 
-int run_and_print(const AuditRequest& request, const Arguments& arguments) {
+int make_and_print(const std::function<Report()>& make, const Arguments& arguments,
+                   int descriptor) {
   // Opened first, so that a bad path costs no time.
   std::optional<OutputFile> page;
   if (arguments.has("report")) page.emplace(arguments.text("report"));
-  const Report report = audit(request);
-  if (request.progress) std::fputs(kClearLine, stderr);
-  const bool colour = is_terminal(STDOUT_FILENO) && std::getenv("NO_COLOR") == nullptr;
+  const Report report = make();
+  const bool colour = is_terminal(descriptor) && std::getenv("NO_COLOR") == nullptr;
   // Neither output's failure may cost the other.
   std::exception_ptr unwritten;
   try {
@@ -130,9 +131,24 @@ int run_and_print(const AuditRequest& request, const Arguments& arguments) {
   } catch (const InvalidArgument&) {
     unwritten = std::current_exception();
   }
-  print(render(report, request.options.format, {colour, arguments.has("verbose")}));
+  const std::string text =
+      render(report, arguments.text("format", "text"), {colour, arguments.has("verbose")});
+  if (descriptor == STDOUT_FILENO) {
+    print(text);
+  } else {
+    std::fputs(text.c_str(), stderr);
+  }
   if (unwritten) std::rethrow_exception(unwritten);
   return report.exit_code();
+}
+
+int run_and_print(const AuditRequest& request, const Arguments& arguments) {
+  const auto make = [&] {
+    Report report = audit(request);
+    if (request.progress) std::fputs(kClearLine, stderr);
+    return report;
+  };
+  return make_and_print(make, arguments, STDOUT_FILENO);
 }
 
 }  // namespace rngcheck::cli

@@ -117,7 +117,7 @@ Verb golden_verb() {
           .run = run,
           .least_positional = 1,
           .most_positional = SIZE_MAX,
-          .takes_compiler_flags = true};
+          .passes_words_on = true};
 }
 
 }  // namespace rngcheck::cli

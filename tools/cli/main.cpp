@@ -40,6 +40,7 @@ int run(const std::vector<std::string>& words) {
       list_verb(),     //
       check_verb(),    //
       audit_verb(),    //
+      trace_verb(),    //
       replay_verb(),   //
       golden_verb(),   //
       dump_verb(),     //

@@ -79,7 +79,7 @@ std::string Arguments::choice(const std::string& name,
 std::optional<Arguments> parse_arguments(const Verb& verb, std::vector<std::string> words) {
   Arguments arguments;
   if (const auto dashes = std::ranges::find(words, "--");
-      dashes != words.end() && verb.takes_compiler_flags) {
+      dashes != words.end() && verb.passes_words_on) {
     arguments.passed_on.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }

@@ -48,7 +48,8 @@ struct Verb {
   int (*run)(const Arguments&);
   size_t least_positional = 0;
   size_t most_positional = 0;
-  bool takes_compiler_flags = false;
+  /// Those after `--`.
+  bool passes_words_on = false;
   /// They have to be stopped before an interrupt ends it.
   bool starts_children = true;
 };
@@ -64,6 +65,7 @@ void print(std::string_view text);
 Verb list_verb();
 Verb check_verb();
 Verb audit_verb();
+Verb trace_verb();
 Verb replay_verb();
 Verb golden_verb();
 Verb dump_verb();

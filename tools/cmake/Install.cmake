@@ -17,6 +17,10 @@ install(TARGETS rngcheck rngcheck_subject EXPORT rngcheckProgram
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY contracts/include/ TYPE INCLUDE COMPONENT program)
 install(DIRECTORY golden DESTINATION ${data_folder} COMPONENT program)
+if(NOT SKBUILD)  # A wheel has it in the package.
+  install(DIRECTORY tools/python/rngcheck/_recorder DESTINATION ${data_folder} COMPONENT program
+    PATTERN __pycache__ EXCLUDE)
+endif()
 install(EXPORT rngcheckProgram NAMESPACE rngcheck:: DESTINATION ${package_folder} COMPONENT program)
 
 configure_file(tools/cmake/rngcheckConfig.cmake.in package/rngcheckConfig.cmake @ONLY)

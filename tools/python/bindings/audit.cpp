@@ -4,16 +4,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <vector>
 
 #include "contracts/audit.hpp"
 #include "contracts/laws/registry.hpp"
 #include "contracts/model/rows.hpp"
 #include "contracts/planning/taken_sizes.hpp"
-#include "contracts/run/messages.hpp"
 #include "tools/python/bindings/callable_info.hpp"
 #include "tools/python/bindings/callable_subject.hpp"
 #include "tools/python/bindings/fields.hpp"
+#include "tools/python/bindings/reports.hpp"
 #include "tools/python/bindings/spelling.hpp"
 
 namespace rngcheck::python {
@@ -22,25 +21,10 @@ namespace {
 namespace nb = nanobind;
 using namespace contracts;
 
-/// An option that is left out, or None, keeps its default.
-AuditOptions read_options(const nb::dict& given) {
-  AuditOptions options;
-  for_each_option(options, [&]<class Value>(const char* name, Value& option) {
-    if (given.contains(name) && !given[name].is_none())
-      option = converted<Value>(given[name], name);
-  });
-  return options;
-}
-
 /// Python notes Ctrl-C, but acts on it only when it is asked to.
 void heed_signals() {
   const nb::gil_scoped_acquire locked;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
-
-nb::bytes pack(const Result& result) {
-  const Bytes packed = encode(result);
-  return nb::bytes(packed.data(), packed.size());
 }
 
 /// From a `rngcheck._request.Request` to the fields of a `rngcheck.Report`.
@@ -61,7 +45,12 @@ nb::tuple run_audit(nb::handle asked) {
     request.spelling.exceptions[option] = spelled;
   const nb::object declaration = asked.attr("declaration");
   const nb::object write_code = asked.attr("write_code");
+  const nb::object judge_draws = asked.attr("judge_draws");
   if (!declaration.is_none()) {
+    request.judge_draws = [&](bool audits_ops) {
+      const nb::gil_scoped_acquire locked;
+      return unpack(judge_draws(audits_ops));
+    };
     request.make_subject = [&](const LoadSpec& spec) {
       const nb::gil_scoped_acquire locked;
       return make_callable_subject(declaration, write_code, spec);
@@ -71,24 +60,7 @@ nb::tuple run_audit(nb::handle asked) {
     const nb::gil_scoped_release unlocked;
     return audit(request);
   }();
-  nb::list results;
-  for (const Result& result : report.results) results.append(pack(result));
-  return nb::make_tuple(report.title, report.conditions, nb::tuple(results), report.seconds,
-                        report.store_changes, nb::tuple(nb::cast(report.unmatched_known)));
-}
-
-/// From a `rngcheck.Report`.
-std::string render_report(nb::handle record, const std::string& format) {
-  Report report{.title = field<std::string>(record, "title"),
-                .conditions = field<std::string>(record, "conditions"),
-                .seconds = field<double>(record, "seconds"),
-                .store_changes = field<std::string>(record, "store_changes"),
-                .unmatched_known = field<std::vector<std::string>>(record, "unmatched_known")};
-  for (const nb::bytes& bytes : field<std::vector<nb::bytes>>(record, "_packed")) {
-    const auto* const first = static_cast<const std::byte*>(bytes.data());
-    report.results.push_back(decode_result({first, first + bytes.size()}));
-  }
-  return render(report, format);
+  return fields_of(report);
 }
 
 }  // namespace
@@ -105,10 +77,6 @@ void bind_audit(nb::module_& module) {
     experiments.value(name.c_str(), kind);
   }
   module.def("audit", run_audit);
-  module.def("render", render_report);
-  module.def("skipped", [](const std::string& subject, const std::string& reason) {
-    return pack({.job = {subject, "all", Backend::cpu}, .reason = reason});
-  });
   module.def("row_seeds", [](int seed_bits) {
     const RowSeeds seeds(seed_bits);
     return nb::make_tuple(seeds.step, seeds.most_rows);

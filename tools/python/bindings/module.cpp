@@ -10,6 +10,8 @@
 #include "tools/python/bindings/audit.hpp"
 #include "tools/python/bindings/explain.hpp"
 #include "tools/python/bindings/operators.hpp"
+#include "tools/python/bindings/reports.hpp"
+#include "tools/python/bindings/trace.hpp"
 
 NB_MODULE(_native, module) {
   using namespace rngcheck;
@@ -32,4 +34,6 @@ NB_MODULE(_native, module) {
   python::bind_audit(module);
   python::bind_explain(module);
   python::bind_operators(module);
+  python::bind_reports(module);
+  python::bind_trace(module);
 }

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ._operators import generate, multiplex, multiplex_grad, sequence_erase
     from ._promises import Axis, Categorical
     from ._report import AuditFailed, Report, Result
+    from ._tracing import Trace, trace
 
 __all__ = [
     "Adapter",
@@ -29,6 +30,7 @@ __all__ = [
     "Match",
     "Report",
     "Result",
+    "Trace",
     "Unavailable",
     "Unsupported",
     "__version__",
@@ -40,6 +42,7 @@ __all__ = [
     "multiplex",
     "multiplex_grad",
     "sequence_erase",
+    "trace",
 ]
 
 # pytest imports this package before any conftest.py, and NumPy and OpenMP read their settings from
@@ -54,6 +57,7 @@ _HOMES = {
     "_operators": ["generate", "multiplex", "multiplex_grad", "sequence_erase"],
     "_promises": ["Axis", "Categorical"],
     "_report": ["AuditFailed", "Report", "Result"],
+    "_tracing": ["Trace", "trace"],
 }
 
 

@@ -70,7 +70,7 @@ class Declaration:
             cleanup.callback(self.inputs.close)
         self.driver = self._drive(function)
 
-        sizes = self._first_sizes(laws)
+        sizes = self.first_sizes = self._first_sizes(laws)
         self.allowance = Allowance(budget)
         layouts = self.driver.layouts(sizes)
         self.dtypes = [layout.dtype for layout in layouts]
@@ -192,6 +192,7 @@ class Declaration:
         self.on_gpu = devices != {"cpu"} and no_gpu is None
         gpus = (each.device for each in layouts if each.device != "cpu")
         self.gpu = int(next(gpus, "cuda:0").removeprefix("cuda:")) if self.on_gpu else 0
+        self.is_torch = any(map(is_torch_tensor, outputs))
         self.can_launch_as = self.on_gpu and all(map(is_torch_tensor, outputs))
         self.off_stream = ""
         if devices == {"cpu"}:

@@ -42,6 +42,10 @@ class Result:
     """It is a skip of a contract that applies."""
     counts: str = ""
     """For a failed fit, a table of observed against expected counts."""
+    fix: str = ""
+    """For a finding in a trace, what to do."""
+    places: Sequence[Mapping[str, str]] = ()
+    """For a finding in a trace, the `role`, `line` and `detail` of each line that has a part."""
 
 
 def _read_result(entry: Mapping[str, Any]) -> Result:
@@ -74,6 +78,7 @@ class Report:
     """What `update=True` did to the golden store, or declined to do."""
     unmatched_known: tuple[str, ...] = ()
     """The lines of the file of known failures that are for none of its subjects."""
+    _lists_each_result: bool = False
 
     @staticmethod
     def combine(

@@ -18,9 +18,11 @@ from ._declaration import Declaration
 from ._installation import get_program
 from ._native import Effort
 from ._operators import gpu_text, param_texts
+from ._options import is_file, known_options, words
 from ._report import Report
 from ._snippets import Snippet
 from ._states import preserved
+from ._traced_call import judge_draws
 
 Arguments = Mapping[str, Any]
 
@@ -44,34 +46,16 @@ class Request:
     seconds_spent: float = 0
     declaration: Declaration | None = None
     write_code: Callable[..., str] | None = None
-
-
-def is_file(subject: object) -> bool:
-    return isinstance(subject, str | os.PathLike)
-
-
-def _words(given: str | Iterable[str] | None) -> list[str]:
-    if given is None:
-        return []
-    return [given] if isinstance(given, str) else list(given)
+    judge_draws: Callable[[bool], tuple[bytes, ...]] | None = None
 
 
 def _flags(given: str | Iterable[str | os.PathLike[str]]) -> list[str]:
     return shlex.split(given) if isinstance(given, str) else [os.fspath(flag) for flag in given]
 
 
-def _known(given: Any) -> dict[str, Any]:
-    if is_file(given):
-        return {"known": os.fspath(given)}
-    why = given if isinstance(given, Mapping) else dict.fromkeys(given, "listed in known=")
-    if not all(isinstance(word, str) for entry in why.items() for word in entry):
-        raise TypeError(f"known cannot be {given!r}: contracts and their reasons are strings")
-    return {"known": None, "known_contracts": dict(why)}
-
-
 def _options(arguments: Arguments) -> dict[str, Any]:
     lists = ("contracts", "require", "subjects")
-    options = {**arguments, **{name: _words(arguments[name]) for name in lists}}
+    options = {**arguments, **{name: words(arguments[name]) for name in lists}}
     if arguments["contracts"] is not None and not options["contracts"]:
         raise ValueError("contracts is empty; name some, or leave it out for all")
     quick, thorough, store = arguments["quick"], arguments["thorough"], arguments["store"]
@@ -82,7 +66,7 @@ def _options(arguments: Arguments) -> dict[str, Any]:
             raise ValueError(f"{name} is empty; give one, or leave it out")
     return {
         **options,
-        **_known(arguments["known"]),
+        **known_options(arguments["known"]),
         "effort": Effort.quick if quick else Effort.thorough if thorough else Effort.standard,
         "store": None if store is None else os.fspath(store),
         "compiler_flags": _flags(arguments["compiler_flags"]),
@@ -119,14 +103,15 @@ def _prepare_process(arguments: Arguments, cleanup: contextlib.ExitStack) -> int
     torch = sys.modules.get("torch")
     if torch is None:
         return None
-    from . import _launch, _torch
+    from . import _torch
+    from ._recorder.launch import Launch
 
     cleanup.enter_context(_torch.buffers_preserved(arguments["fn"]))
     if arguments["gpu"] is None or arguments["like"] or not torch.cuda.is_available():
         return None
     # Before the first call, which may keep what it is told.
     device: int = torch.cuda.current_device()
-    cleanup.enter_context(_launch.Launch(device, *_native.geometry(gpu_text(arguments["gpu"]))))
+    cleanup.enter_context(Launch(device, *_native.geometry(gpu_text(arguments["gpu"]))))
     return device
 
 
@@ -171,7 +156,10 @@ def _audit_callable(arguments: Arguments, spelling: Mapping[str, str], test: str
             _require_launch(declared, changed_gpu)
         write_code = functools.partial(_write_code, declared)
         spent = declared.allowance.spent()
-        request = Request(name, options, spelling, progress, test, "", spent, declared, write_code)
+        judge = functools.partial(judge_draws, declared, options)
+        request = Request(
+            name, options, spelling, progress, test, "", spent, declared, write_code, judge
+        )
         return Report(*_native.audit(request))
 
 

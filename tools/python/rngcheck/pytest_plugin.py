@@ -139,7 +139,7 @@ class Auditor:
         __tracebackhide__ = True
         from . import _native
         from ._audit import audit_with
-        from ._request import is_file
+        from ._options import is_file
 
         config = self._item.config
         name = self._next_name()

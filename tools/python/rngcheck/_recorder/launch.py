@@ -53,6 +53,12 @@ def _fields(device: int) -> list[ctypes.c_int]:
     return found
 
 
+@functools.cache
+def real_geometry(device: int) -> list[int]:
+    return [getattr(torch.cuda.get_device_properties(device), name) for name in _FIELDS]
+
+
+@functools.cache
 def _has_grid_of(device: int, blocks: int) -> bool:
     """`rand` takes one more round of words as soon as its largest grid is full."""
     generator = torch.Generator(f"cuda:{device}")
@@ -73,6 +79,9 @@ class Launch(contextlib.ExitStack):
             for field, value in zip(_fields(device), (sms, threads), strict=True):
                 undo.callback(setattr, field, "value", field.value)
                 field.value = value
-            if not _has_grid_of(device, sms * (threads // _BLOCK)):
+            # A graph that is being captured can have no other generator.
+            if not torch.cuda.is_current_stream_capturing() and not _has_grid_of(
+                device, sms * (threads // _BLOCK)
+            ):
                 raise _refusal("its kernels did not follow the changed properties")
             self.enter_context(undo.pop_all())

@@ -1,0 +1,79 @@
+// Data-parallel ranks take different numbers for their masks, noise and augmentations.
+#include <algorithm>
+#include <cstdint>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "contracts/trace/loading.hpp"
+#include "contracts/trace/overlaps.hpp"
+#include "contracts/trace/rules.hpp"
+#include "contracts/trace/wording.hpp"
+#include "rngcheck/text.hpp"
+
+namespace rngcheck::contracts::trace {
+namespace {
+
+/// Ranks must agree on an order to share out, on a choice such as a layer to skip, and on what a
+/// hook does to the gradients.
+bool should_differ(const Trace& trace, const Draw& draw) {
+  if (draw.epoch != kNone) return trace.is_trained_on(draw.epoch) && is_augmentation(trace, draw);
+  const Op& op = trace.op_of(draw);
+  const bool is_choice =
+      op.count == 1 && !op.is_jump() && !trace.site_of(draw).is(Within::compiled);
+  return draw.feeds_gradients && draw.purpose == Draw::Purpose::program && !is_choice &&
+         !op.is_permutation();
+}
+
+Finding describe(const Trace& trace, Repeat repeat) {
+  const Draw& second = trace.draws[repeat.second];
+  const auto rank_of = [&](Id process) { return trace.processes[trace.owner_of(process)].rank; };
+  Id low = trace.process_of(trace.draws[repeat.first]);
+  Id high = trace.process_of(second);
+  if (rank_of(low) > rank_of(high)) std::swap(low, high);
+  Finding finding = finding_for(trace, std::move(repeat));
+  finding.seen = cat(name_of_process(trace, low), " and ", name_of_process(trace, high),
+                     " take the same numbers of ", name_of_generator(trace, second), ", in ",
+                     name_of_op(trace, second), ". ", finding.draws.size(),
+                     " draws of data-parallel ranks overlap so.");
+  finding.cause = "the ranks have one seed, so their batches get the same masks or augmentations";
+  finding.fix =
+      "once the model is built, seed each rank with seed + rank; DistributedDataParallel copies "
+      "rank 0's weights anyway";
+  return finding;
+}
+
+}  // namespace
+
+Judgement judge_ranks(const Trace& trace) {
+  std::vector<Candidate> parallel;
+  std::vector<Candidate> others;
+  std::set<Id> ranks;
+  for (Id i = 0; i < trace.draws.size(); ++i) {
+    const Draw& draw = trace.draws[i];
+    const Id owner = trace.owner_of(trace.process_of(draw));
+    const Process& rank = trace.processes[owner];
+    if (rank.rank < 0 || !should_differ(trace, draw)) continue;
+    const Id family = trace.op_of(draw).family;
+    if (rank.replicas.size() < 2) {
+      others.push_back({circle_of({rank.job, family}), owner, i});
+      continue;
+    }
+    const auto group = static_cast<uint64_t>(rank.replicas.front());
+    parallel.push_back({circle_of({rank.job, group, family}), owner, i});
+    ranks.insert(owner);
+  }
+  Judgement judgement{.summary =
+                          "no two DistributedDataParallel ranks draw masks or augmentations"};
+  if (!find_repeats(trace, others).empty())
+    judgement.notes.emplace_back("ranks that are not known to be data-parallel share numbers");
+  if (ranks.size() < 2) return judgement;
+  judgement.judged = std::ssize(parallel);
+  judgement.summary = cat(counted(judgement.judged, "draw"), " on ", ranks.size(), " ranks");
+  std::vector<Repeat> repeats = find_repeats(trace, parallel);
+  drop_repeated_items(trace, parallel, repeats);
+  for (Repeat& repeat : repeats) judgement.findings.push_back(describe(trace, std::move(repeat)));
+  return judgement;
+}
+
+}  // namespace rngcheck::contracts::trace

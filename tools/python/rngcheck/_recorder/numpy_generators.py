@@ -1,0 +1,173 @@
+"""Hooks for NumPy. Its `Generator` and `RandomState` are each followed by their bit generator."""
+
+import collections
+import ctypes
+import functools
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+from .engines import (
+    MASK,
+    UNKNOWN,
+    Engine,
+    Op,
+    Position,
+    congruential_words,
+    counted_words,
+    twister_position,
+    twister_words,
+)
+from .patches import Function, Patches
+from .recorder import RECORDER, placing, seed_text, seeding
+
+random: Any = importlib.import_module("numpy.random")
+_GLOBAL = random.mtrand._rand
+_NOT_DRAWS = {"seed", "get_state", "set_state", "spawn"}
+# The words and then the index. The `state` property takes a hundred times as long.
+_TwisterState = ctypes.c_uint32 * 625
+_entropies: collections.deque[int] = collections.deque(maxlen=1024)
+
+
+def _read_twister(bits: Any) -> Position:
+    state = _TwisterState.from_address(bits.ctypes.state_address)
+    return twister_position(state[1], state[2], state[398], state[624])
+
+
+def _read_congruential(bits: Any) -> Position:
+    state = bits.state["state"]
+    numbers = state["state"], state["inc"]
+    return hash(numbers) & MASK, 0, *numbers
+
+
+def _read_philox(bits: Any) -> Position:
+    state = bits.state
+    low, *high = state["state"]["counter"].tolist()
+    stretch, index = divmod(4 * low + state["buffer_pos"], 2**62)
+    return hash((*state["state"]["key"].tolist(), *high, stretch)) & MASK, index
+
+
+def _read_chaotic(bits: Any) -> Position:
+    words = bits.state["state"]["state"].tolist()
+    return hash(tuple(words)) & MASK, 0, words[3]
+
+
+def _describe(bits: Any) -> dict[str, Any]:
+    is_global = bits is _GLOBAL._bit_generator
+    name = "NumPy's global generator" if is_global else f"a NumPy generator ({type(bits).__name__})"
+    return {"name": name, "is_global": is_global, "device": "cpu"}
+
+
+def _engine(
+    name: str, read: Callable[[Any], Position], words: Callable[[Position, Position, Op], int]
+) -> tuple[type, Engine]:
+    return getattr(random, name), Engine(f"numpy-{name.lower()}", read, words, id, _describe)
+
+
+_PCG = functools.partial(congruential_words, 0x2360ED051FC65DA44385DF649FCCF645)
+_PCG_DXSM = functools.partial(congruential_words, 0xDA942042E4DD58B5)
+_ENGINES = dict(
+    [
+        _engine("MT19937", _read_twister, twister_words),
+        _engine("PCG64", _read_congruential, _PCG),
+        _engine("PCG64DXSM", _read_congruential, _PCG_DXSM),
+        _engine("Philox", _read_philox, counted_words),
+        _engine(
+            "SFC64", _read_chaotic, lambda before, after, _: max(after[2] - before[2], UNKNOWN)
+        ),
+    ]
+)
+
+
+def _engine_of(bits: Any) -> Engine | None:
+    return next((_ENGINES[each] for each in type(bits).__mro__ if each in _ENGINES), None)
+
+
+def _op(name: str, args: tuple[Any, ...], result: Any) -> Op:
+    items = args[0] if name == "shuffle" and args else result
+    if type(items).__module__ == "numpy":
+        return Op(name, items.shape, items.dtype.name)
+    if isinstance(items, list | bytes) and name != "choice":
+        return Op(name, (len(items),))
+    return Op(name, (), {int: "int64", float: "float64"}.get(type(items), ""))
+
+
+def _drawing(name: str, original: Function) -> Function:
+    def method(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        bits = getattr(self, "_bit_generator", self)
+        if (engine := _engine_of(bits)) is None:
+            RECORDER.unseen(f"draws from the bit generator {type(bits).__name__}")
+            return original(self, *args, **kwargs)
+        return RECORDER.draw(
+            engine, bits, lambda: original(self, *args, **kwargs), lambda out: _op(name, args, out)
+        )
+
+    return method
+
+
+def _constructing(engine: Engine, original: Function) -> Function:
+    def construct(self: Any, /, *args: Any, **kwargs: Any) -> None:
+        RECORDER.quietly(lambda: original(self, *args, **kwargs))
+        # Philox may be given a key instead.
+        seed = getattr(self._seed_seq, "entropy", "a key")
+        if isinstance(seed, int) and seed in _entropies:
+            RECORDER.made("entropy", engine, self)
+        else:
+            spawn_key = getattr(self._seed_seq, "spawn_key", ())
+            RECORDER.made("seed", engine, self, seed_text([seed, spawn_key] if spawn_key else seed))
+
+    return construct
+
+
+def _noting_entropy(original: Function) -> Function:
+    def randbits(count: int) -> int:
+        _entropies.append(entropy := RECORDER.quietly(lambda: original(count)))
+        return int(entropy)
+
+    return randbits
+
+
+def _jumping(engine: Engine, original: Function) -> Function:
+    def jumped(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        other = original(self, *args, **kwargs)
+        RECORDER.skipped(engine, other)
+        return other
+
+    return jumped
+
+
+def _hook_bit_generator(patches: Patches, kind: Any, engine: Engine) -> None:
+    state = vars(kind)["state"]
+    get = placing("save", lambda _: engine)(state.__get__)
+    put = placing("restore", lambda _: engine)(state.__set__)
+    patches.set(kind, "state", property(patches.entry(get), put, doc=state.__doc__))
+    patches.wrap(kind, "__init__", functools.partial(_constructing, engine))
+    hooks: dict[str, Callable[[Function], Function]] = {
+        "advance": placing("skip", lambda _: engine),
+        "jumped": functools.partial(_jumping, engine),
+        "_legacy_seeding": seeding(lambda _: engine),
+        "random_raw": functools.partial(_drawing, "random_raw"),
+    }
+    for name, make in hooks.items():
+        if hasattr(kind, name):
+            patches.wrap(kind, name, make)
+
+
+def install(patches: Patches) -> None:
+    for kind, engine in _ENGINES.items():
+        _hook_bit_generator(patches, kind, engine)
+    patches.wrap(random.bit_generator, "randbits", _noting_entropy)
+    for kind in (random.Generator, random.RandomState):
+        for name, member in list(vars(kind).items()):
+            if callable(member) and not name.startswith("_") and name not in _NOT_DRAWS:
+                patches.wrap(kind, name, functools.partial(_drawing, name))
+    for module in (random, random.mtrand):
+        for name, member in list(vars(module).items()):
+            if getattr(member, "__self__", None) is _GLOBAL:
+                patches.set(module, name, getattr(_GLOBAL, member.__name__))
+
+    def global_generator() -> list[tuple[Engine, Any]]:
+        engine = _engine_of(_GLOBAL._bit_generator)
+        return [(engine, _GLOBAL._bit_generator)] if engine else []
+
+    patches.append(RECORDER.globals, global_generator)
