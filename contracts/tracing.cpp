@@ -137,9 +137,12 @@ std::vector<Result> audit_ops(const Trace& trace, const TracedJob& job, const fs
     const auto numbers = packed.get<std::vector<uint8_t>>();
     const auto bytes = std::as_bytes(std::span(numbers));
     Result& result = results.emplace_back(decode_result({bytes.begin(), bytes.end()}));
-    const std::string lines = document.at("places").value(result.job.subject, "");
-    if (!lines.empty()) result.remark = cat("drawn at ", lines);
-    if (result.verdict == Verdict::fail && !lines.empty()) result.places = {{"drawn at", lines}};
+    auto lines = document.at("places").value(result.job.subject, std::vector<std::string>());
+    for (std::string& line : lines) {
+      if (line.starts_with(trace.folder)) line.erase(0, trace.folder.size());
+      if (result.verdict == Verdict::fail) result.places.push_back({"drawn at", line});
+    }
+    if (!lines.empty()) result.remark = cat("drawn at ", join(lines));
   }
   return results;
 }

@@ -106,7 +106,8 @@ std::string summary_of(const Result& result) {
     return cat("undecided: ", result.reason);
   if (!result.reason.empty()) return result.reason;
   if (!result.failure) return to_text(result.coverage);
-  return result.trial ? cat("at n = ", result.trial->size()) : "";
+  if (result.trial) return cat("at n = ", result.trial->size());
+  return result.fix.empty() ? "" : result.failure->cause;
 }
 
 std::string parse_format(std::string_view typed) {

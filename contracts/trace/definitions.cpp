@@ -48,7 +48,7 @@ uint64_t natural(const Json& value, uint64_t most) {
 }
 
 void Definitions::begin_file(const std::string& folder) {
-  if (folder_.empty()) folder_ = folder + '/';
+  if (trace_.processes.size() == 1 && folder.size() > 1) trace_.folder = folder + '/';
   defined_.clear();
 }
 
@@ -71,7 +71,7 @@ Id Definitions::find_if_any(Kind kind, const Json& number) const {
 
 Id Definitions::line_of(const Json& file_and_line) {
   auto file = file_and_line.at(0).get<std::string>();
-  if (folder_.size() > 2 && file.starts_with(folder_)) file.erase(0, folder_.size());
+  if (file.starts_with(trace_.folder)) file.erase(0, trace_.folder.size());
   const auto [entry, is_new] = lines_.try_emplace(cat(file, ':', natural(file_and_line.at(1))),
                                                   static_cast<Id>(trace_.lines.size()));
   if (is_new) trace_.lines.push_back(entry->first);
@@ -79,7 +79,10 @@ Id Definitions::line_of(const Json& file_and_line) {
 }
 
 Site Definitions::read_site(const Json& record) {
-  Site site{.text = record.at("text"), .via = record.at("via"), .path = record.at("path")};
+  Site site{.text = record.at("text"),
+            .via = record.at("via"),
+            .library = record.at("library"),
+            .path = record.at("path")};
   const Json& lines = record.at("lines");
   site.line = line_of(lines.empty() ? Json{"<exit>", 0U} : lines.at(0));
   for (size_t i = 1; i < lines.size(); ++i) site.callers.push_back(line_of(lines.at(i)));

@@ -43,7 +43,6 @@ class Definitions {
   };
 
   Trace& trace_;
-  std::string folder_;
   std::unordered_map<uint64_t, Defined> defined_;
   std::map<std::string, Id> lines_;
   std::map<std::string, Id> ops_;

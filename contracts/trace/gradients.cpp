@@ -57,7 +57,9 @@ class ProcessGradients {
   void meet(Id index, Id next_pass) {
     Draw& draw = trace_.draws[index];
     const Site& site = trace_.site_of(draw);
-    if (draw.epoch != kNone || site.is(Within::compiler) || site.is(Within::initialiser)) return;
+    if (draw.pass != kNone || draw.epoch != kNone || site.is(Within::compiler) ||
+        site.is(Within::initialiser))
+      return;
     const auto own = last_pass_.find(draw.thread);
     if (draw.in_backward) {
       if (next_pass == process_.first_pass) return;

@@ -74,14 +74,26 @@ void for_each_overlap(const Trace& trace, const std::vector<Candidate>& candidat
   // The span that reaches furthest, and the one of another party that does.
   Span furthest;
   Span runner_up;
+  // Those of one party that are in no pair yet.
+  std::vector<const Span*> single;
+  const auto pair = [&](Id a, Id b) {
+    std::pair(trace.draws[a].time, a) < std::pair(trace.draws[b].time, b) ? visit(a, b)
+                                                                          : visit(b, a);
+  };
   for (const Span& span : spans) {
-    if (span.circle != furthest.circle) furthest = runner_up = {};
-    const Span& other = furthest.party != span.party ? furthest : runner_up;
-    if (other.end > span.start) {
-      const bool is_earlier = std::pair(trace.draws[other.draw].time, other.draw) <
-                              std::pair(trace.draws[span.draw].time, span.draw);
-      is_earlier ? visit(other.draw, span.draw) : visit(span.draw, other.draw);
+    if (span.circle != furthest.circle) {
+      furthest = runner_up = {};
+      single.clear();
     }
+    const Span& other = furthest.party != span.party ? furthest : runner_up;
+    if (other.end > span.start) pair(other.draw, span.draw);
+    if (!single.empty() && single.back()->party != span.party) {
+      for (const Span* each : single) {
+        if (each->end > span.start && each->draw != other.draw) pair(each->draw, span.draw);
+      }
+      single.clear();
+    }
+    if (other.end <= span.start) single.push_back(&span);
     if (span.end >= furthest.end) {
       if (span.party != furthest.party) runner_up = furthest;
       furthest = span;
@@ -125,7 +137,9 @@ void drop_repeated_items(const Trace& trace, const std::vector<Candidate>& candi
     for (const Candidate& candidate : candidates) {
       const Id own = trace.draws[candidate.draw].origin;
       const Id site = trace.origins[own].site;
-      if (site != kNone && trace.sites[site].line == trace.sites[origin.site].line)
+      if (site != kNone && trace.sites[site].is(Within::fetch) &&
+          trace.sites[site].line == trace.sites[origin.site].line &&
+          trace.sites[site].library == trace.sites[origin.site].library)
         is_shared[own] |= std::ranges::binary_search(repeat.draws, candidate.draw);
     }
     // Sampling with replacement gives at most 63% of the items a twin. A generator that a worker

@@ -50,7 +50,8 @@ Side::Side(const Trace& own) : trace(own), roles_(trace.processes.size()) {
   }
   for (const Site& site : trace.sites) {
     const std::string line = std::filesystem::path(trace.lines[site.line]).filename();
-    statements_.push_back(std::hash<std::string>()(site.text.empty() ? line : site.text));
+    statements_.push_back(
+        std::hash<std::string>()(cat(site.text.empty() ? line : site.text, site.via)));
   }
 }
 

@@ -23,6 +23,7 @@ using Kind = Definitions::Kind;
 
 constexpr uint64_t kGradEnabled = 1;
 constexpr uint64_t kInBackward = 2;
+constexpr uint64_t kInTrainingGraph = 4;
 /// Sums of two of them do not overflow.
 constexpr uint64_t kMostCount = uint64_t{1} << 61;
 
@@ -119,11 +120,13 @@ class Reader {
     (this->*handler->second)(event);
   }
 
-  static void read_autograd(Event& event) {
+  /// Returns its flags.
+  static uint64_t read_autograd(Event& event) {
     event.moment.node = event.count();
     const uint64_t flags = natural(event.next());
     event.moment.has_grad = (flags & kGradEnabled) != 0;
     event.moment.in_backward = (flags & kInBackward) != 0;
+    return flags;
   }
 
   void read_draw(Event& event) {
@@ -135,7 +138,8 @@ class Reader {
     draw.mark = before.mark;
     draw.index = before.index;
     draw.words = event.count();
-    read_autograd(event);
+    if ((read_autograd(event) & kInTrainingGraph) != 0) draw.pass = replay_pass(event.moment);
+    draw.feeds_gradients = draw.pass != kNone;
     static_cast<Moment&>(draw) = event.moment;
     draw.epoch = definitions_.find_if_any(Kind::epoch, event.next());
     const Id index = size_of(trace_.draws);
@@ -157,6 +161,8 @@ class Reader {
     const Position position = event.position();
     const bool in_backward = (natural(event.next()) & kInBackward) != 0;
     const Moment& now = event.moment;
+    if (kKind == Origin::Kind::restore && process().first_pass == size_of(trace_.passes))
+      trace_.generators[generator].last_early_restore = now.time;
     lineage_.place({kKind, now.time, now.thread, now.site, generator, event.next()}, position,
                    in_backward);
   }
@@ -180,6 +186,18 @@ class Reader {
     pass.draws_before = size_of(trace_.draws);
     trace_.passes.push_back(pass);
     lineage_.begin_pass();
+  }
+
+  /// A CUDA graph that holds a whole step runs the pass that was captured last, with no nodes.
+  Id replay_pass(const Moment& now) {
+    if (process().first_pass == size_of(trace_.passes)) return kNone;
+    trace_.passes.push_back({.time = now.time,
+                             .thread = now.thread,
+                             .site = now.site,
+                             .first_node = 1,
+                             .model = trace_.passes.back().model,
+                             .draws_before = size_of(trace_.draws)});
+    return size_of(trace_.passes) - 1;
   }
 
   void read_no_grad(Event& event) {

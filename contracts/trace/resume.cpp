@@ -35,7 +35,7 @@ class Resume {
       const Process& process = resumed.processes[resumed.threads[origin.thread].process];
       if (origin.kind == Origin::Kind::restore && process.first_pass < process.end_pass &&
           origin.time < resumed.passes[process.first_pass].time)
-        last_restore_[origin.generator] = origin.time;
+        last_restore_[origin.generator] = &origin;
     }
   }
 
@@ -115,10 +115,11 @@ class Resume {
     }
   }
 
-  /// As items are that the job loads only to skip them, before it restores the generator.
+  /// As an item is that the job loads only to skip it, or a check before training that is undone.
   bool is_discarded(const Draw& draw) const {
-    const auto restore = last_restore_.find(draw.generator);
-    return restore != last_restore_.end() && draw.time < restore->second &&
+    const Process& process = resumed_.processes[resumed_.process_of(draw)];
+    return process.first_pass < process.end_pass &&
+           draw.time < resumed_.generators[draw.generator].last_early_restore &&
            (resumed_.is_fetch(draw) || !resumed_.is_trained_on(draw.epoch));
   }
 
@@ -180,6 +181,27 @@ class Resume {
     }
   }
 
+  /// What the whole run drew next from where this draw's generator was restored to, if the
+  /// resumed run leaves that out.
+  const Draw* draw_only_in_whole(const Draw& draw) const {
+    const auto restore = last_restore_.find(draw.generator);
+    if (restore == last_restore_.end()) return nullptr;
+    const auto next = std::ranges::find_if(resumed_.draws, [&](const Draw& each) {
+      return each.generator == draw.generator && each.time >= restore->second->time;
+    });
+    if (next == resumed_.draws.end()) return nullptr;
+    const auto found = std::ranges::find_if(whole_.draws, [&](const Draw& each) {
+      return each.mark == next->mark && each.index == next->index &&
+             whole_.generators[each.generator].kind == resumed_.generators[draw.generator].kind;
+    });
+    const auto trains = [](const Trace& trace, const Draw& each) {
+      return each.feeds_gradients || trace.is_trained_on(each.epoch);
+    };
+    return found != whole_.draws.end() && !trains(whole_, *found) && trains(resumed_, *next)
+               ? &*found
+               : nullptr;
+  }
+
   Finding describe(const std::string& generator, std::vector<Id> draws) const {
     const Draw& draw = resumed_.draws[draws.front()];
     const Origin& origin = resumed_.origin_of(draw);
@@ -189,11 +211,32 @@ class Resume {
     finding.seen =
         cat("the checkpoint did not bring back ", generator, ": from ", name_of_op(resumed_, draw),
             " on, it gives other numbers than in the first run.");
-    if (is_in_worker) {
+    const bool had_persistent_workers = std::ranges::any_of(whole_.epochs, [](const Epoch& epoch) {
+      return epoch.pass != kNone && !epoch.worker_pids.empty() && epoch.seed_draw == kNone;
+    });
+    if (is_in_worker ||
+        (had_persistent_workers && resumed_.site_of(draw).is(Within::worker_seed))) {
       finding.cause = "workers start afresh, and their generators are in no checkpoint";
       finding.fix =
           "resume at the end of an epoch with workers that are not persistent, or seed each item "
           "from its index and the epoch";
+    } else if (const auto late = last_restore_.find(draw.generator);
+               late != last_restore_.end() && late->second->time > draw.time) {
+      finding.cause =
+          "it is restored, but only after this draw, as when a run resumes within an epoch";
+      finding.fix =
+          "resume at the end of an epoch, or give the loader a generator of its own that is seeded "
+          "from the epoch";
+      add_origin(finding.places, resumed_, *late->second);
+    } else if (const Draw* skipped = draw_only_in_whole(draw)) {
+      finding.cause =
+          "the first run drew from it between the save and the next step, and the resumed run does "
+          "not";
+      finding.fix =
+          "save after that draw, or make it inside fork_rng or from a generator of its own; a "
+          "validation loader draws a seed too";
+      finding.seen += cat(" The first run drew ", name_of_op(whole_, *skipped), " there.");
+      add_place(finding.places, whole_, "first run", skipped->site);
     } else if (last.kind == Origin::Kind::restore) {
       finding.cause =
           "it is restored, but not to where it was for this draw, or something draws from it in "
@@ -219,7 +262,7 @@ class Resume {
   const Trace& resumed_;
   std::array<Side, 2> sides_;
   /// By generator, before the first backward pass.
-  std::map<Id, Time> last_restore_;
+  std::map<Id, const Origin*> last_restore_;
   /// Draws of the resumed run.
   std::set<Id> astray_;
   int64_t judged_ = 0;

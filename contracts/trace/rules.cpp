@@ -38,6 +38,7 @@ bool merge_into(std::vector<Judgement>& earlier, const Finding& finding, Judgeme
       }
       // It did not hold, so it is no pass.
       own.judged = 0;
+      own.notes.clear();
       own.summary =
           cat("it fails by the cause that `", judgement.contract, "` found at ", other.line);
       return true;

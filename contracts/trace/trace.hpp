@@ -41,8 +41,10 @@ struct Site {
   Id block = kNone;
   /// The source of `line`.
   std::string text;
-  /// The library function that it ends in.
+  /// The function that it ends in, if that is not the user's.
   std::string via;
+  /// The innermost ones between them that are not PyTorch's, NumPy's or Python's own.
+  std::string library;
   uint32_t within = 0;
   /// A function and a place in it for each frame, outermost first.
   std::vector<uint32_t> path;
@@ -77,6 +79,8 @@ struct Generator {
   bool is_global = false;
   /// The first origin that it had.
   Id first_origin = kNone;
+  /// When it was last restored before its process's first backward pass.
+  Time last_early_restore = 0;
 };
 
 /// Where a generator was put at a position.
@@ -230,6 +234,8 @@ struct Unseen {
 };
 
 struct Trace {
+  /// The job's working folder, with a slash at its end. Lines within it are named from there.
+  std::string folder;
   /// `FILE:LINE`.
   std::vector<std::string> lines;
   std::vector<Site> sites;

@@ -52,6 +52,8 @@ std::string name_of_op(const Trace& trace, const Draw& draw) {
   const Op& op = trace.op_of(draw);
   if (op.name == "graph_replay") return "a CUDA graph's replay";
   if (op.is_jump()) return "a draw by native code, at or before this line";
+  if (trace.site_of(draw).is(Within::worker_seed)) return "a loader's seed for its workers";
+  if (draw.is_seed && draw.epoch != kNone && !trace.is_fetch(draw)) return "a sampler's seed";
   if (trace.site_of(draw).is(Within::compiled) && op.name == "random_")
     return "the seeds of compiled code";
   return cat(op.name, ' ', op.dtype, '[', join(op.shape), ']', op.parameters.empty() ? "" : " ",
@@ -74,8 +76,9 @@ void add_place(std::vector<Place>& places, const Trace& trace, std::string role,
     return;
   std::vector<std::string> callers;
   for (const Id caller : trace.sites[site].callers) callers.push_back(trace.lines[caller]);
+  const Site& own = trace.sites[site];
   places.push_back({std::move(role), line,
-                    cat(trace.sites[site].text,
+                    cat(own.text, own.library.empty() ? "" : cat("  (in ", own.library, ')'),
                         callers.empty() ? "" : cat("  (called from ", join(callers), ')'))});
 }
 

@@ -31,15 +31,19 @@ Finding describe(const Trace& trace, Repeat repeat) {
   Id low = trace.process_of(trace.draws[repeat.first]);
   Id high = trace.process_of(second);
   if (rank_of(low) > rank_of(high)) std::swap(low, high);
+  const Id seeded = trace.origins[repeat.origin].site;
+  const bool is_by_library = seeded != kNone && !trace.sites[seeded].library.empty();
   Finding finding = finding_for(trace, std::move(repeat));
   finding.seen = cat(name_of_process(trace, low), " and ", name_of_process(trace, high),
                      " take the same numbers of ", name_of_generator(trace, second), ", in ",
                      name_of_op(trace, second), ". ", finding.draws.size(),
                      " draws of data-parallel ranks overlap so.");
   finding.cause = "the ranks have one seed, so their batches get the same masks or augmentations";
-  finding.fix =
-      "once the model is built, seed each rank with seed + rank; DistributedDataParallel copies "
-      "rank 0's weights anyway";
+  finding.fix = is_by_library ? "a trainer seeds every rank alike as it starts, so seed each with "
+                                "seed + rank after that, in a callback at the start of training; "
+                                "keep the sampler's seed the same on all ranks"
+                              : "once the model is built, seed each rank with seed + rank; "
+                                "DistributedDataParallel copies rank 0's weights anyway";
   return finding;
 }
 

@@ -16,58 +16,74 @@ namespace rngcheck::contracts::trace {
 namespace {
 
 struct Mismatch {
-  Id forward = kNone;
-  /// The recomputed draws.
+  /// Draws, and those that were to replay them.
+  std::vector<Id> forward;
   std::vector<Id> draws;
 };
 
+/// Of one process.
 class Replays {
  public:
   explicit Replays(const Trace& trace) : trace_(trace) {}
 
   /// Draws come in their order. Returns whether it is a recomputation.
-  bool meet(Id index, std::map<Id, Mismatch>& by_block) {
+  bool meet(Id index) {
     const Draw& draw = trace_.draws[index];
-    const Site& site = trace_.site_of(draw);
-    const Id form = trace_.op_of(draw).form;
     if (!draw.in_backward) {
       last_from_[{draw.stream, draw.start}] = index;
-      if (draw.pass != kNone) {
-        forward_.try_emplace({draw.pass, form, site.line}, index);
-        forward_.try_emplace({draw.pass, form, kNone}, index);
-      }
+      if (draw.pass != kNone) forward_of(draw).push_back(index);
       return false;
     }
-    if (draw.pass == kNone || draw.purpose != Draw::Purpose::program) return false;
-    const Id forward = counterpart_of(draw);
-    if (forward == kNone) return false;
-    if (!replays_its_own(draw)) {
-      const Site& own = trace_.site_of(trace_.draws[forward]);
-      Mismatch& mismatch = by_block[own.block != kNone ? own.block : own.line];
-      if (mismatch.draws.empty()) mismatch.forward = forward;
-      mismatch.draws.push_back(index);
-    }
+    if (draw.pass == kNone || draw.purpose != Draw::Purpose::program || !is_recomputation(draw))
+      return false;
+    if (!replays_its_own(draw)) astray_.push_back(index);
     return true;
   }
 
+  /// Each is put down to a draw of its forward pass that nothing has replayed.
+  void blame(std::map<Id, Mismatch>& by_block) {
+    for (const Id index : astray_) {
+      const Draw& draw = trace_.draws[index];
+      const Id forward = std::ranges::max(forward_of(draw), {}, [&](Id each) {
+        const Site& site = trace_.site_of(trace_.draws[each]);
+        return std::tuple(site.line == trace_.site_of(draw).line || site.block != kNone,
+                          !accounted_for_.contains(each), site.line == trace_.site_of(draw).line);
+      });
+      accounted_for_.insert(forward);
+      const Site& site = trace_.site_of(trace_.draws[forward]);
+      Mismatch& mismatch = by_block[site.block != kNone ? site.block : site.line];
+      mismatch.forward.push_back(forward);
+      mismatch.draws.push_back(index);
+    }
+  }
+
  private:
-  /// A draw of its forward pass that it stands for. Noise for the gradients stands for none.
-  Id counterpart_of(const Draw& draw) const {
+  /// The draws of its forward pass with the same op, shape and dtype.
+  std::vector<Id>& forward_of(const Draw& draw) {
+    return forward_[{draw.pass, trace_.op_of(draw).form}];
+  }
+
+  /// Unlike noise for the gradients, which neither builds a graph nor goes back in its stream.
+  bool is_recomputation(const Draw& draw) {
     const Site& site = trace_.site_of(draw);
     const bool builds_graph =
         site.is(Within::checkpoint) || (draw.has_grad && !trace_.passes[draw.pass].creates_graph);
-    if (!builds_graph && !draw.is_rewound) return kNone;
-    const Id form = trace_.op_of(draw).form;
-    auto found = forward_.find({draw.pass, form, site.line});
-    if (found != forward_.end()) return found->second;
-    // An autograd function may spell its mask out again in its backward.
-    found = forward_.find({draw.pass, form, kNone});
-    const bool is_functions =
-        found != forward_.end() && trace_.site_of(trace_.draws[found->second]).is(Within::function);
-    return draw.is_rewound && is_functions ? found->second : kNone;
+    // A block with no line of the user's in it comes under the line that calls backward.
+    return (builds_graph || draw.is_rewound) && std::ranges::any_of(forward_of(draw), [&](Id each) {
+             const Site& forward = trace_.site_of(trace_.draws[each]);
+             return forward.line == site.line || forward.block != kNone;
+           });
   }
 
   bool replays_its_own(const Draw& draw) {
+    // Nested checkpoints replay a draw twice, but from different stacks.
+    for (const Id each : forward_of(draw)) {
+      if (trace_.draws[each].starts_with(draw) && replayed_.emplace(draw.site, each).second) {
+        accounted_for_.insert(each);
+        return true;
+      }
+    }
+    // A graph that is kept for a second pass has draws that went to the first.
     const auto found = last_from_.find({draw.stream, draw.start});
     if (found == last_from_.end()) return false;
     const Draw& forward = trace_.draws[found->second];
@@ -75,26 +91,17 @@ class Replays {
     const uint64_t node = node_of(trace_, forward);
     const bool is_in_graph =
         forward.thread != pass.thread || (node >= pass.first_node && node <= pass.last_node);
-    // Nested checkpoints replay a draw twice, but from different stacks. Where the forward pass
-    // repeats itself, each repeat may be replayed.
-    const bool is_first_replay = replayed_.insert({draw.pass, draw.site, found->second}).second;
-    return is_in_graph && trace_.op_of(forward).form == trace_.op_of(draw).form &&
-           (is_first_replay || is_drawn_twice(found->second));
-  }
-
-  bool is_drawn_twice(Id index) const {
-    const Draw& draw = trace_.draws[index];
-    if (draw.pass == kNone) return true;
-    const Id first = forward_.at({draw.pass, trace_.op_of(draw).form, kNone});
-    return std::any_of(trace_.draws.begin() + first, trace_.draws.begin() + index,
-                       [&](const Draw& other) { return other.starts_with(draw); });
+    return forward.pass != draw.pass && is_in_graph &&
+           trace_.op_of(forward).form == trace_.op_of(draw).form;
   }
 
   const Trace& trace_;
   std::map<std::pair<Id, int64_t>, Id> last_from_;
-  /// The first draw by pass, op and line; with kNone, of any line.
-  std::map<std::tuple<Id, Id, Id>, Id> forward_;
-  std::set<std::tuple<Id, Id, Id>> replayed_;
+  std::map<std::pair<Id, Id>, std::vector<Id>> forward_;
+  /// The site of a replay, and the draw that it replays.
+  std::set<std::pair<Id, Id>> replayed_;
+  std::set<Id> accounted_for_;
+  std::vector<Id> astray_;
 };
 
 Finding describe(const Trace& trace, Id block, Mismatch mismatch) {
@@ -121,9 +128,9 @@ Finding describe(const Trace& trace, Id block, Mismatch mismatch) {
         "draw outside the recomputed block and pass the result in, or use PyTorch's default "
         "generator";
   }
-  add_place(finding.places, trace, "drawn at", trace.draws[mismatch.forward].site);
-  add_draws(finding.places, trace, mismatch.draws);
-  if (trace.site_of(trace.draws[mismatch.forward]).block != kNone)
+  add_draws(finding.places, trace, mismatch.forward);
+  add_place(finding.places, trace, "redrawn at", draw.site);
+  if (trace.site_of(trace.draws[mismatch.forward.front()]).block != kNone)
     finding.places.push_back({"block", finding.line});
   add_origin(finding.places, trace, trace.origin_of(draw));
   finding.draws = std::move(mismatch.draws);
@@ -142,7 +149,8 @@ Judgement judge_recomputation(const Trace& trace) {
       continue;
     Replays replays(trace);
     for (Id i = process.first_draw; i < process.end_draw; ++i)
-      judgement.judged += replays.meet(i, by_block) ? 1 : 0;
+      judgement.judged += replays.meet(i) ? 1 : 0;
+    replays.blame(by_block);
   }
   judgement.summary = judgement.judged == 0 ? "no backward pass recomputes a draw"
                                             : counted(judgement.judged, "recomputed draw");

@@ -170,7 +170,7 @@ def _audit_op(name: str, op: "Op", options: dict[str, Any]) -> Report:
 
 def audit_samples(
     folder: str, *, masks_only: bool = False, **options: Any
-) -> tuple[Report, dict[str, str]]:
+) -> tuple[Report, dict[str, list[str]]]:
     """Audits the ops that `_recorder.op_samples.keep` left in `folder`.
 
     Returns the report, and for each of its subjects the places where the job used the op.
@@ -191,7 +191,7 @@ def audit_samples(
         reports.append(_audit_op(subject.name, subject.what, options))
         left -= 1
     conditions = max((report.conditions for report in reports), key=len, default="not run")
-    places = {each.name: ", ".join(dict.fromkeys(each.places)) for each in subjects}
+    places = {each.name: list(dict.fromkeys(each.places)) for each in subjects}
     return Report.combine(reports, "audit of ops", conditions, time.monotonic() - started), places
 
 

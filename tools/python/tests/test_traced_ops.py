@@ -114,7 +114,7 @@ def test_one_op_from_several_places_is_one_subject(torch, keep, audited):
     for place in ("b.py:7", "a.py:3", "b.py:7"):
         keep("aten::uniform_", place, self=torch.empty(2048), generator=torch.Generator())
     report, places = audited()
-    assert places == {"uniform_:f32:2048:from=0,to=1": "b.py:7, a.py:3"}
+    assert places == {"uniform_:f32:2048:from=0,to=1": ["b.py:7", "a.py:3"]}
     assert sorted(each.contract for each in report.results) == sorted(CONTRACTS)
 
 
@@ -205,7 +205,7 @@ def test_the_module_writes_results_and_exits_with_0(torch, keep, tmp_path):
     written = json.loads(output.read_text())
     report = Report("", "", tuple(map(bytes, written["results"])), 0)
     (failure,) = report.failures
-    assert written["places"] == {failure.subject: "job.py:1"}
+    assert written["places"] == {failure.subject: ["job.py:1"]}
 
 
 @pytest.mark.parametrize(("heads", "is_causal"), [(4, False), (16, True)])

@@ -18,7 +18,7 @@ from .settings import VARIABLE, Settings
 _HOOKS = {
     "random": ["python_generators"],
     "numpy.random": ["numpy_generators"],
-    "torch": ["torch_generators", "torch_ops", "torch_autograd", "torch_loaders"],
+    "torch": ["torch_generators", "torch_ops", "torch_graphs", "torch_autograd", "torch_loaders"],
 }
 
 

@@ -50,9 +50,9 @@ def _starting(original: Function) -> Function:
 def _drawing_entropy(original: Function) -> Function:
     def draw(self: Any, *args: Any) -> Any:
         what = "draws from the system's entropy, which no seed repeats"
-        log = RECORDER.log
+        log = RECORDER.active()
         if log and what not in log.said and "direct" in sites.describe(sys._getframe())["within"]:
-            RECORDER.quietly(lambda: RECORDER.say(log, what))
+            RECORDER.unseen(what)
         return original(self, *args)
 
     return draw

@@ -1,4 +1,4 @@
-"""Where an engine is in its stream, and how many words lie between two such places."""
+"""Where an engine is in its stream, and how many words of 32 bits lie between two such places."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -74,13 +74,13 @@ def congruential_words(multiplier: int, before: Position, after: Position, _op: 
     (state, increment), (goal, goal_increment) = before[2:], after[2:]
     if increment != goal_increment:
         return UNKNOWN
-    mask, words = 2**128 - 1, 0
+    mask, steps = 2**128 - 1, 0
     for bit in range(48):
         if state == goal:
-            return words
+            return max(2 * steps + after[1] - before[1], UNKNOWN)
         if (state ^ goal) >> bit & 1:
             state = (state * multiplier + increment) & mask
-            words |= 1 << bit
+            steps |= 1 << bit
         increment = (multiplier + 1) * increment & mask
         multiplier = multiplier * multiplier & mask
     return UNKNOWN

@@ -1,9 +1,9 @@
 """Gives numbers to a file's threads, sites, ops and generators, and writes its events."""
 
 import _thread
-import itertools
 import sys
-from types import FrameType
+from itertools import accumulate, count, repeat, takewhile
+from operator import attrgetter
 from typing import Any
 
 from . import sites
@@ -14,12 +14,14 @@ from .trace_file import TraceFile
 MOST_REMEMBERED = 20_000
 """A table that reaches this size is emptied. What comes back is then defined again."""
 
+_F_BACK, _CODE, _STEP = repeat("f_back"), attrgetter("f_code"), attrgetter("f_lasti")
+
 
 class Log:
     def __init__(self, settings: Settings, parent: int, is_whole_process: bool) -> None:
         self.settings, self.is_whole_process = settings, is_whole_process
         self.file = TraceFile(settings, parent, is_whole_process)
-        self._numbers = itertools.count(1)
+        self._numbers = count(1)
         self._lock = _thread.RLock()
         self._local = _thread._local()
         self._sites: dict[int, tuple[int, str, object]] = {}
@@ -37,19 +39,15 @@ class Log:
 
     def site(self) -> tuple[int, str]:
         """The number of the present stack, and the user's `FILE:LINE` in it."""
-        codes, steps = [], []
-        frame: FrameType | None = sys._getframe(1)
-        while frame is not None:
-            codes.append(frame.f_code)
-            steps.append(frame.f_lasti)
-            frame = frame.f_back
+        frames = list(takewhile(bool, accumulate(_F_BACK, getattr, initial=sys._getframe(1))))
+        codes = list(map(_CODE, frames))
         # Hashing a code object is slow. The entry keeps them alive, so that ids stay theirs.
-        key = hash((*map(id, codes), *steps))
+        key = hash((*map(id, codes), *map(_STEP, frames)))
         known = self._sites.get(key)
         if known is None:
             if len(self._sites) >= MOST_REMEMBERED:
                 self._sites.clear()
-            site = sites.describe(sys._getframe(1))
+            site = sites.describe(frames[0])
             place = "{}:{}".format(*site["lines"][0]) if site["lines"] else ""
             known = self._sites[key] = self.define("site", **site), place, codes
         return known[:2]

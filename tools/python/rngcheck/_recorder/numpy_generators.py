@@ -4,6 +4,7 @@ import collections
 import ctypes
 import functools
 import importlib
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -23,6 +24,7 @@ from .recorder import RECORDER, placing, seed_text, seeding
 
 random: Any = importlib.import_module("numpy.random")
 _GLOBAL = random.mtrand._rand
+_ARRAYS = (sys.modules["numpy"].ndarray, sys.modules["numpy"].generic)
 _NOT_DRAWS = {"seed", "get_state", "set_state", "spawn"}
 # The words and then the index. The `state` property takes a hundred times as long.
 _TwisterState = ctypes.c_uint32 * 625
@@ -34,22 +36,32 @@ def _read_twister(bits: Any) -> Position:
     return twister_position(state[1], state[2], state[398], state[624])
 
 
+def _half(state: dict[str, Any]) -> int:
+    """These engines make 64 bits at a time, and keep the half that a draw leaves over."""
+    return 0 if state["has_uint32"] else 1
+
+
 def _read_congruential(bits: Any) -> Position:
-    state = bits.state["state"]
-    numbers = state["state"], state["inc"]
-    return hash(numbers) & MASK, 0, *numbers
+    state = bits.state
+    numbers = state["state"]["state"], state["state"]["inc"]
+    return hash(numbers) & MASK, _half(state), *numbers
 
 
 def _read_philox(bits: Any) -> Position:
     state = bits.state
     low, *high = state["state"]["counter"].tolist()
-    stretch, index = divmod(4 * low + state["buffer_pos"], 2**62)
+    stretch, index = divmod(2 * (4 * low + state["buffer_pos"]) + _half(state), 2**62)
     return hash((*state["state"]["key"].tolist(), *high, stretch)) & MASK, index
 
 
 def _read_chaotic(bits: Any) -> Position:
-    words = bits.state["state"]["state"].tolist()
-    return hash(tuple(words)) & MASK, 0, words[3]
+    state = bits.state
+    words = state["state"]["state"].tolist()
+    return hash(tuple(words)) & MASK, _half(state), words[3]
+
+
+def _chaotic_words(before: Position, after: Position, _op: Op) -> int:
+    return max(2 * (after[2] - before[2]) + after[1] - before[1], UNKNOWN)
 
 
 def _describe(bits: Any) -> dict[str, Any]:
@@ -72,35 +84,41 @@ _ENGINES = dict(
         _engine("PCG64", _read_congruential, _PCG),
         _engine("PCG64DXSM", _read_congruential, _PCG_DXSM),
         _engine("Philox", _read_philox, counted_words),
-        _engine(
-            "SFC64", _read_chaotic, lambda before, after, _: max(after[2] - before[2], UNKNOWN)
-        ),
+        _engine("SFC64", _read_chaotic, _chaotic_words),
     ]
 )
 
 
 def _engine_of(bits: Any) -> Engine | None:
-    return next((_ENGINES[each] for each in type(bits).__mro__ if each in _ENGINES), None)
+    for kind in type(bits).__mro__:
+        if kind in _ENGINES:
+            return _ENGINES[kind]
+    return None
 
 
-def _op(name: str, args: tuple[Any, ...], result: Any) -> Op:
-    items = args[0] if name == "shuffle" and args else result
-    if type(items).__module__ == "numpy":
-        return Op(name, items.shape, items.dtype.name)
+@functools.lru_cache(maxsize=64)
+def _dtype_name(dtype: Any) -> str:
+    return str(dtype.name)
+
+
+def _op(name: str, args: tuple[Any, ...], _kwargs: object, result: Any) -> Op:
+    items = args[1] if name == "shuffle" and args[1:] else result
+    if isinstance(items, _ARRAYS):
+        return Op(name, items.shape, _dtype_name(items.dtype))
     if isinstance(items, list | bytes) and name != "choice":
         return Op(name, (len(items),))
     return Op(name, (), {int: "int64", float: "float64"}.get(type(items), ""))
 
 
 def _drawing(name: str, original: Function) -> Function:
+    describe = functools.partial(_op, name)
+
     def method(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         bits = getattr(self, "_bit_generator", self)
         if (engine := _engine_of(bits)) is None:
             RECORDER.unseen(f"draws from the bit generator {type(bits).__name__}")
             return original(self, *args, **kwargs)
-        return RECORDER.draw(
-            engine, bits, lambda: original(self, *args, **kwargs), lambda out: _op(name, args, out)
-        )
+        return RECORDER.draw(engine, bits, original, (self, *args), kwargs, describe)
 
     return method
 

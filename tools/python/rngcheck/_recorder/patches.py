@@ -89,6 +89,8 @@ class Patches(contextlib.ExitStack):
     def entry(self, function: Function) -> Function:
         """Declares a function that the job will call."""
         self._on_entry(function.__code__)
+        # `torch.compile` then ends its graph there, as it does at the native code behind the hook.
+        vars(function)["_torchdynamo_disable"] = True
         return function
 
     def for_each_entry(self, visit: Callable[[CodeType], None]) -> None:

@@ -29,20 +29,20 @@ def _describe(generator: random.Random) -> dict[str, Any]:
 ENGINE = Engine("python", _read, twister_words, id, _describe)
 
 
-def _op(name: str, args: tuple[Any, ...], result: object) -> Op:
-    items = args[0] if name == "shuffle" and args else result
+def _op(name: str, args: tuple[Any, ...], _kwargs: object, result: object) -> Op:
+    items = args[-1] if name == "shuffle" else result
     if name in ("shuffle", "sample", "choices", "randbytes"):
         return Op(name, (len(items),) if isinstance(items, list | bytes) else ())
     return Op(name, (), "" if name == "choice" else type(result).__name__)
 
 
 def _drawing(name: str, original: Function) -> Function:
+    describe = functools.partial(_op, name)
+
     def method(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if RECORDER.thread.is_busy or not isinstance(self, random.Random):
+        if RECORDER.thread.is_busy or isinstance(self, random.SystemRandom):
             return original(self, *args, **kwargs)
-        return RECORDER.draw(
-            ENGINE, self, lambda: original(self, *args, **kwargs), lambda out: _op(name, args, out)
-        )
+        return RECORDER.draw(ENGINE, self, original, (self, *args), kwargs, describe)
 
     return method
 
@@ -74,5 +74,7 @@ def install(patches: Patches) -> None:
     patches.wrap(random.Random, "setstate", placing("restore", lambda _: ENGINE))
     for name in names:
         patches.set(random, name, getattr(_GLOBAL, name))
+    # `torch.compile` ends its graph at this builtin, but would take a method in its place in.
+    patches.wrap(random, "random", lambda method: lambda: method())
     patches.append(RECORDER.globals, lambda: [(ENGINE, _GLOBAL)])
     patches.append(RECORDER.after_fork, _reseeded_by_fork)

@@ -14,7 +14,7 @@ from .trace_file import as_json
 T = TypeVar("T")
 Generators = Iterable[tuple[Engine, Any]]
 
-GRAD_ENABLED, IN_BACKWARD = 1, 2
+GRAD_ENABLED, IN_BACKWARD, IN_TRAINING_GRAPH = 1, 2, 4
 JUMP = "jump"
 """The op of a draw that shows only in the generator's position."""
 
@@ -43,6 +43,7 @@ class Thread(_thread._local):
     """Of a call that was put off until now."""
     awaits_graph = -1
     """The next autograd node's number at the last draw that may feed it."""
+    has_captured_backward = False
 
 
 def _without_autograd() -> tuple[int, int]:
@@ -113,13 +114,13 @@ class Recorder:
     def event(self, log: Log, name: str, *values: Any) -> None:
         log.event(name, self.site(log), as_json(values)[1:-1])
 
-    def say(self, log: Log, what: str) -> None:
-        if what not in log.said and len(log.said) < MOST_REMEMBERED:
-            log.said.add(what)
-            self.event(log, "unseen", what)
-
     def unseen(self, what: str) -> None:
-        self.safely(self.say, what)
+        def say(log: Log) -> None:
+            if what not in log.said:
+                log.said.add(what)
+                self.event(log, "unseen", what)
+
+        self.safely(say)
 
     def moment(self) -> tuple[int, int]:
         """As `autograd`, for an event that may feed gradients."""
@@ -152,8 +153,8 @@ class Recorder:
 
         self.safely(look)
 
-    def look_for_jumps(self, flags: int = 0) -> None:
-        self.look_at(self._all_globals(), JUMP, flags)
+    def look_for_jumps(self) -> None:
+        self.look_at(self._all_globals())
 
     def _all_globals(self) -> Generators:
         return (each for listed in self.globals for each in listed())
@@ -208,30 +209,38 @@ class Recorder:
             f"{engine.words(before, after, op)},{node},{flags or own_flags},{self.thread.epoch}",
         )
 
-    def _around(
-        self, engine: Engine, generator: Any, call: Callable[[], T], then: Callable[..., None]
-    ) -> T:
-        if self.active() is None:
-            return call()
-        tracked, thread = self.tracked(engine, generator), self.thread
+    def draw(
+        self,
+        engine: Engine,
+        generator: Any,
+        function: Function,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        describe: Callable[[tuple[Any, ...], dict[str, Any], Any], Op],
+    ) -> Any:
+        """Calls the function. `describe` gets its arguments and its result.
+
+        A GPU waits for this, so the usual case makes few calls.
+        """
+        log, thread = self.log, self.thread
+        if log is None or thread.is_busy or log.file.is_stopped:
+            return function(*args, **kwargs)
+        tracked = self._tracked.get(engine.key(generator)) or self.tracked(engine, generator)
         with tracked.lock:
-            self.safely(self._catch_up, engine, generator, tracked)
+            if tracked.log is not log or engine.read(generator) != tracked.position:
+                self.safely(self._catch_up, engine, generator, tracked)
             thread.is_busy = True
             try:
-                result = call()
+                result = function(*args, **kwargs)
+                try:
+                    if (after := engine.read(generator)) != tracked.position:
+                        op = describe(args, kwargs, result)
+                        self._write_draw(log, engine, tracked, after, op)
+                except Exception as error:  # noqa: BLE001
+                    self.fail(f"the recorder failed: {error!r}")
             finally:
                 thread.is_busy = False
-            self.safely(then, tracked, result)
         return result
-
-    def draw(
-        self, engine: Engine, generator: Any, call: Callable[[], T], describe: Callable[[T], Op]
-    ) -> T:
-        def then(log: Log, tracked: Tracked, result: T) -> None:
-            if (after := engine.read(generator)) != tracked.position:
-                self._write_draw(log, engine, tracked, after, describe(result))
-
-        return self._around(engine, generator, call, then)
 
     def place(
         self,
@@ -242,14 +251,19 @@ class Recorder:
         seed: str = "",
     ) -> T:
         """`event` is seed, entropy, save, restore or skip."""
-        if engine is None:
+        if engine is None or self.active() is None:
             return call()
+        tracked = self.tracked(engine, generator)
 
-        def then(log: Log, tracked: Tracked, _result: T) -> None:
+        def write(log: Log) -> None:
             tracked.position = engine.read(generator)
             self._write_place(log, event, tracked, self.site(log), seed)
 
-        return self._around(engine, generator, call, then)
+        with tracked.lock:
+            self.safely(self._catch_up, engine, generator, tracked)
+            result = self.quietly(call)
+            self.safely(write)
+        return result
 
     def made(self, event: str, engine: Engine, generator: Any, seed: str = "") -> None:
         def write(log: Log) -> None:

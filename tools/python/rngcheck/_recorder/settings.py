@@ -12,7 +12,7 @@ class Settings(NamedTuple):
     """The name of the command's own file in that folder."""
     samples: str = ""
     """Where to keep what an audit of the ops needs."""
-    gpu: list[int] | None = None
+    gpu: tuple[int, ...] = ()
     """The SMs, and the threads of each, that random ops are to launch with."""
 
     def encode(self) -> str:
@@ -20,4 +20,5 @@ class Settings(NamedTuple):
 
     @staticmethod
     def decode(text: str) -> "Settings":
-        return Settings(**json.loads(text))
+        members = json.loads(text)
+        return Settings(**members | {"gpu": tuple(members.get("gpu", ()))})

@@ -23,7 +23,8 @@ _WITHIN = {
     "torch.nn.modules.rnn:forward": "rnn",
     "torch._inductor.output_code:__call__": "compiled",
     "torch._dynamo.convert_frame:_compile": "compiler",
-    "torch._inductor.compile_fx": "compiler",
+    "torch._inductor.compile_fx:_compile_fx_inner": "compiler",
+    "torch._inductor.compile_fx:compile_fx": "compiler",
     "torch._inductor.runtime.triton_heuristics": "compiler",
     "multiprocessing.spawn:prepare": "spawn_import",
 }
@@ -36,6 +37,10 @@ _HOUSEKEEPING = {
 
 def _module_of(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__", ""))
+
+
+def _function_of(frame: FrameType) -> str:
+    return f"{_module_of(frame)}.{frame.f_code.co_name}"
 
 
 def _is_standard(frame: FrameType) -> bool:
@@ -109,13 +114,23 @@ def describe(frame: FrameType | None) -> dict[str, Any]:
     # A job may be installed itself.
     shown = users or [each for each in outside if each.f_code.co_filename != "<string>"] or frames
     if not shown:
-        return {"lines": [], "text": "", "via": "", "within": [], "block": None, "path": []}
+        return {
+            "lines": [],
+            "text": "",
+            "via": "",
+            "library": "",
+            "within": [],
+            "block": None,
+            "path": [],
+        }
     depth = frames.index(shown[0])
+    libraries = [_function_of(each) for each in frames[:depth] if not _is_framework(each)]
     lines = list(dict.fromkeys(map(_line, shown[: 1 + _MOST_CALLERS])))
     return {
         "lines": lines,
         "text": linecache.getline(*lines[0]).strip()[:200],
-        "via": f"{_module_of(frames[0])}.{frames[0].f_code.co_name}" if depth > 0 else "",
+        "via": _function_of(frames[0]) if depth > 0 else "",
+        "library": ", from ".join(list(dict.fromkeys(libraries))[:2]),
         "within": sorted(_contexts(frames, frames[:depth] if users else frames[: max(depth, 1)])),
         "block": _block(frames, shown),
         "path": [number for each in reversed(frames) for number in _step(each)],

@@ -14,6 +14,7 @@ from typing import Any
 from .log import Log
 from .patches import Function, Patches
 from .recorder import GRAD_ENABLED, IN_BACKWARD, RECORDER
+from .torch_generators import cpu_default, cuda_defaults, is_capturing
 
 torch: Any = importlib.import_module("torch")
 
@@ -84,12 +85,16 @@ def _running_backward(original: Function) -> Function:
     def run(outputs: Any, *args: Any, **kwargs: Any) -> Any:
         if _graph_task() >= 0:  # A reentrant checkpoint's pass is a part of the outer one.
             return original(outputs, *args, **kwargs)
-        RECORDER.look_for_jumps()
+        if is_capturing():
+            RECORDER.thread.has_captured_backward = True
+        on_gpu = any(getattr(each, "is_cuda", False) for each in outputs)
+        defaults = cuda_defaults if on_gpu else cpu_default
+        RECORDER.look_at(defaults())
         RECORDER.safely(_write_pass, outputs, bool(args[2:3] and args[2]))
         try:
             return original(outputs, *args, **kwargs)
         finally:
-            RECORDER.look_for_jumps(IN_BACKWARD)
+            RECORDER.look_at(defaults(), flags=IN_BACKWARD)
             _local.first_new_node = _next_node()
 
     return run

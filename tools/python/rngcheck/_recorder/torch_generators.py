@@ -2,6 +2,7 @@
 
 import ctypes
 import importlib
+import operator
 import struct
 from collections.abc import Callable
 from types import CodeType
@@ -9,7 +10,7 @@ from typing import Any
 
 from .engines import Engine, Position, counted_words, twister_position, twister_words
 from .patches import Function, Patches
-from .recorder import RECORDER, placing, seeding
+from .recorder import RECORDER, Generators, placing, seeding
 
 torch: Any = importlib.import_module("torch")
 
@@ -27,10 +28,13 @@ def _read_cpu(generator: Any) -> Position:
     return twister_position(second, third, far, 625 - left)
 
 
-def _default_generators() -> list[Any]:
-    """Asking for the GPUs' own would start CUDA."""
-    has_gpus = torch.cuda.is_initialized() and not is_capturing()
-    return [torch.default_generator, *(torch.cuda.default_generators if has_gpus else ())]
+def cpu_default() -> Generators:
+    return [(CPU, torch.default_generator)]
+
+
+def cuda_defaults() -> Generators:
+    """There are none until CUDA has started."""
+    return [] if is_capturing() else [(CUDA, each) for each in torch.cuda.default_generators]
 
 
 def _describe(generator: Any) -> dict[str, Any]:
@@ -41,20 +45,17 @@ def _describe(generator: Any) -> dict[str, Any]:
     return {"name": name, "is_global": is_global, "device": str(device)}
 
 
-def _key(generator: Any) -> int:
-    return int(generator._cdata)
-
-
 def _read_cuda(generator: Any) -> Position:
     return generator.initial_seed(), generator.get_offset()
 
 
+_key = operator.attrgetter("_cdata")
 CPU = Engine("torch-cpu", _read_cpu, twister_words, _key, _describe)
 CUDA = Engine("torch-cuda", _read_cuda, counted_words, _key, _describe)
 
 
 def is_capturing() -> bool:
-    return bool(torch.cuda._initialized and torch.cuda.is_current_stream_capturing())
+    return torch.cuda._initialized and torch._C._cuda_isCurrentStreamCapturing()  # type: ignore[no-any-return]
 
 
 def engine_of(generator: Any) -> Engine | None:
@@ -98,6 +99,19 @@ def _sharing_state(original: Function) -> Function:
     return share
 
 
+def _reserving(original: Function) -> Function:
+    """Code that launches a kernel of its own moves the offset past what that draws."""
+
+    def set_offset(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        generators = [(CUDA, self)] if engine_of(self) is CUDA else []
+        RECORDER.look_at(generators)
+        result = original(self, *args, **kwargs)
+        RECORDER.look_at(generators)
+        return result
+
+    return set_offset
+
+
 def _keeping_the_line(original: Function) -> Function:
     """Until CUDA starts, PyTorch puts off seeding it."""
 
@@ -134,7 +148,7 @@ def install(patches: Patches) -> None:
         "__reduce__": placing("save", engine_of),
         "set_state": placing("restore", engine_of),
         "__setstate__": placing("restore", engine_of),
-        "set_offset": placing("skip", engine_of),
+        "set_offset": _reserving,
         "clone_state": _copying(is_alias=False),
         "graphsafe_get_state": _copying(is_alias=True),
         "graphsafe_set_state": _sharing_state,
@@ -142,7 +156,5 @@ def install(patches: Patches) -> None:
     for name, make in hooks.items():
         patches.wrap(torch.Generator, name, make)
     patches.wrap(torch.cuda.random, "_lazy_call", _keeping_the_line)
-    patches.append(
-        RECORDER.globals,
-        lambda: [(CUDA if i else CPU, each) for i, each in enumerate(_default_generators())],
-    )
+    patches.append(RECORDER.globals, cpu_default)
+    patches.append(RECORDER.globals, cuda_defaults)
