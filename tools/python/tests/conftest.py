@@ -8,7 +8,10 @@ import os
 
 import pytest
 
-NAMES = {"torch", "paddle", "jax", "triton", "cuda", "cupy", "scipy"}
+NAMES = {
+    *("torch", "paddle", "jax", "triton", "cuda", "cupy", "scipy"),
+    *("transformers", "accelerate", "lightning"),
+}
 
 
 def missing(name):
@@ -37,6 +40,17 @@ def paddle():
 @pytest.fixture
 def jax():
     return framework("jax")
+
+
+@pytest.fixture(scope="session")
+def transformers():
+    framework("accelerate")
+    return framework("transformers")
+
+
+@pytest.fixture(scope="session")
+def lightning():
+    return framework("lightning")
 
 
 @pytest.fixture
