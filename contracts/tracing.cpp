@@ -32,6 +32,10 @@ namespace fs = std::filesystem;
 using namespace trace;
 
 constexpr const char* kProgram = "program";
+/// The package beside the recorder comes last, so that it hides nothing of the job's.
+constexpr const char* kAuditOps =
+    "import runpy, sys; sys.path.append(sys.argv.pop(1)); "
+    "runpy.run_module('rngcheck._traced_ops', run_name='__main__')";
 
 std::vector<Result> check(const Trace& trace) {
   const std::vector<Judgement> judgements = judge(trace);
@@ -95,10 +99,11 @@ std::vector<std::string> environment_for(const TracedJob& job, const Json& setti
 }
 
 /// In the job's own Python, since they are its PyTorch's.
-std::vector<Result> audit_ops(const Trace& trace, const TracedJob& job, const fs::path& samples,
-                              const AuditOptions& options) {
+std::vector<Result> audit_ops(const Trace& trace, const TracedJob& job, const std::string& run,
+                              const fs::path& samples, const AuditOptions& options) {
   const auto drawn = std::ranges::find_if(trace.draws, [&](const Draw& draw) {
-    return trace.generators[draw.generator].kind.starts_with("torch") &&
+    return trace.processes[trace.process_of(draw)].run == run &&
+           trace.generators[draw.generator].kind.starts_with("torch") &&
            !trace.op_of(draw).is_jump();
   });
   Result skip{{kProgram, kOps, Backend::cpu}};
@@ -110,15 +115,8 @@ std::vector<Result> audit_ops(const Trace& trace, const TracedJob& job, const fs
   const fs::path answer = scratch.path() / "results.json";
   const std::string& python = trace.processes[trace.process_of(*drawn)].python;
   std::vector<std::string> command = {
-      python,
-      "-c",
-      "import runpy, sys; sys.path.append(sys.argv.pop(1)); "
-      "runpy.run_module('rngcheck._traced_ops', run_name='__main__')",
-      job.recorder.parent_path().parent_path(),
-      samples,
-      answer,
-      "--jobs",
-      cat(options.jobs)};
+      python,  "-c",   kAuditOps, job.recorder.parent_path().parent_path(),
+      samples, answer, "--jobs",  cat(options.jobs)};
   if (!options.gpu.empty()) command.insert(command.end(), {"--gpu", options.gpu});
   const Finished finished =
       find_program(python) ? run_program(command, {}) : Finished{false, "it is not there"};
@@ -181,7 +179,7 @@ Report run_traced(const TracedJob& job, const TraceRequest& request) {
             : cat(", ", request.spelling.of("gpu"), " changed nothing as nothing drew on a GPU");
   }
   if (samples) {
-    std::ranges::move(audit_ops(trace, job, samples->path(), request.options),
+    std::ranges::move(audit_ops(trace, job, run.name(), samples->path(), request.options),
                       std::back_inserter(results));
   }
   Report report =

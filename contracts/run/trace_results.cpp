@@ -101,6 +101,7 @@ Result recording_result(const Trace& trace, const std::string& subject) {
 std::vector<Result> results_of(const Judgement& judgement, const std::string& subject,
                                Backend backend) {
   std::vector<Result> results;
+  results.reserve(judgement.findings.size());
   for (const Finding& finding : judgement.findings) {
     results.push_back({.job = {finding.line, judgement.contract,
                                finding.is_on_gpu ? Backend::cuda : Backend::cpu},

@@ -1,5 +1,6 @@
 #include "contracts/trace/reading.hpp"
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -52,7 +53,8 @@ class Reader {
                  ? file.header[key].get<std::string>()
                  : "";
     };
-    trace_.processes.push_back({.host = text("host"),
+    trace_.processes.push_back({.run = text("run"),
+                                .host = text("host"),
                                 .pid = file.header["pid"],
                                 .parent_pid = file.header["parent"],
                                 .start = file.header["start"],

@@ -204,6 +204,8 @@ struct Thread {
 };
 
 struct Process {
+  /// The file of the command that started it.
+  std::string run;
   std::string host;
   int64_t pid = 0;
   int64_t parent_pid = 0;

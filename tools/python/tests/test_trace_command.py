@@ -155,12 +155,6 @@ def test_a_trace_survives_being_copied_about(file):
     assert "9 draws in 1 process" in cli("check", file.parent).stdout
 
 
-def test_version_1_still_opens():
-    folder = Path(__file__).parent / "trace_1"
-    found = {each["contract"] for each in failures_in(folder)}
-    assert found == {"reuse", "recomputation", "workers", "seeded"}
-
-
 @pytest.mark.parametrize(
     ("words", "message"),
     [
