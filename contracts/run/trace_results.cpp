@@ -86,8 +86,8 @@ Result recording_result(const Trace& trace, const std::string& subject) {
   result.coverage.values = draws;
   if (trace.stopped > 0) {
     result.reason = cat("the recording stopped early in ", counted(trace.stopped, "file"),
-                        ", as on a full disk; before that, ", join(parts, "; "));
-    result.remedy = "make room, or record into another folder";
+                        " (the job's standard error says why); before that, ", join(parts, "; "));
+    result.remedy = "record it again, with room on the disk";
     result.is_undecided = result.withholds_ok = true;
   } else if (draws == 0) {
     result.reason = join(parts, "; ");

@@ -14,11 +14,11 @@
 namespace rngcheck::contracts::trace {
 namespace {
 
-constexpr std::array<std::string_view, 13> kWithinNames = {
-    "fetch",      "worker_loop", "worker_seed",  "distributed_sampler",
-    "checkpoint", "function",    "initialiser",  "rnn",
-    "compiled",   "compiler",    "spawn_import", "housekeeping",
-    "direct"};
+constexpr std::array<std::string_view, 15> kWithinNames = {
+    "fetch",       "worker_loop", "worker_seed",  "distributed_sampler",
+    "checkpoint",  "function",    "initialiser",  "rnn",
+    "compiled",    "compiler",    "spawn_import", "housekeeping",
+    "seed_helper", "split",       "direct"};
 static_assert(kWithinNames.size() == static_cast<size_t>(Within::direct) + 1);
 
 constexpr std::array kKindNames = {"thread", "site", "op", "generator", "loader", "epoch"};
@@ -131,7 +131,7 @@ void Definitions::read(const Json& record) {
   } else if (record.contains("loader")) {
     add(Kind::loader, record["loader"],
         append(trace_.loaders, {find_if_any(Kind::site, record.at("made")), record.at("dataset"),
-                                record.at("is_iterable")}));
+                                record.at("is_iterable"), natural(record.at("series"))}));
   } else {
     refuse("this line defines nothing that is known");
   }

@@ -28,11 +28,8 @@ using Sides = std::array<Side, 2>;
 /// A task that seeds itself may go to any thread or process of a pool.
 std::optional<uint64_t> task_key(const Side& side, const Draw& draw) {
   const Trace& trace = side.trace;
-  const Id process = trace.process_of(draw);
-  const Process& own = trace.processes[process];
   const bool is_in_pool =
-      trace.threads[draw.thread].name != "MainThread" ||
-      (process > 0 && own.rank < 0 && own.worker < 0 && side.role_of(process) != "process 1");
+      trace.threads[draw.thread].name != "MainThread" || side.has_siblings(trace.process_of(draw));
   const Origin& origin = trace.origin_of(draw);
   if (!is_in_pool || (origin.thread != draw.thread && trace.generators[draw.generator].is_global))
     return std::nullopt;

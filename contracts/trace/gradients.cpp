@@ -42,7 +42,7 @@ class ProcessGradients {
       take(pass);
     }
     for (; next < process_.end_draw; ++next) meet(next, process_.end_pass);
-    // Noise for each step, unlike the data that a job starts with, comes before many passes.
+    // Noise for each step, unlike a job's data or an epoch's samples, comes before passes in a row.
     for (const Id i : before_graphs_) {
       Draw& draw = trace_.draws[i];
       draw.feeds_gradients = passes_by_line_[trace_.site_of(draw).line].recurs;
@@ -59,7 +59,7 @@ class ProcessGradients {
     Draw& draw = trace_.draws[index];
     const Site& site = trace_.site_of(draw);
     if (draw.pass != kNone || draw.epoch != kNone || site.is(Within::compiler) ||
-        site.is(Within::initialiser))
+        site.is(Within::initialiser) || site.is(Within::split))
       return;
     const auto own = last_pass_.find(draw.thread);
     if (draw.in_backward) {
@@ -80,6 +80,7 @@ class ProcessGradients {
     const Pass& pass = trace_.passes[index];
     last_pass_[pass.thread].pass = index;
     if (pass.first_node > pass.last_node) return;
+    const Id previous = std::exchange(last_by_site_[pass.site].pass, index);
     const auto first = waiting_.lower_bound({pass.thread, pass.first_node});
     const auto end = waiting_.upper_bound({pass.thread, pass.last_node});
     for (const auto& [key, i] : std::ranges::subrange(first, end)) {
@@ -88,12 +89,15 @@ class ProcessGradients {
       if (key.second > pass.first_node || site.is(Within::function) ||
           (is_mask(trace_, draw) && !draw.precedes_evaluation)) {
         draw.pass = index;
-        draw.feeds_gradients = true;
-      } else if (!draw.precedes_evaluation && comes_before(site, trace_.sites[pass.site])) {
+        draw.feeds_gradients = !pass.is_probe;
+      } else if (!pass.is_probe && !draw.precedes_evaluation &&
+                 comes_before(site, trace_.sites[pass.site])) {
         draw.pass = index;
         before_graphs_.push_back(i);
         Recurrence& line = passes_by_line_[site.line];
-        line.recurs |= line.pass != kNone && line.pass != index;
+        // A shuffle by hand is for an epoch of steps.
+        line.recurs |= line.pass != kNone && line.pass != index &&
+                       (line.pass == previous || trace_.op_of(draw).is_permutation());
         line.pass = index;
       }
     }
@@ -104,6 +108,7 @@ class ProcessGradients {
   const Process& process_;
   /// By thread, for those that run passes.
   std::map<Id, Recurrence> last_pass_;
+  std::map<Id, Recurrence> last_by_site_;
   /// By thread and node.
   std::multimap<std::pair<Id, uint64_t>, Id> waiting_;
   std::vector<Id> before_graphs_;
@@ -113,7 +118,7 @@ class ProcessGradients {
 /// `next` is when the loader was asked for another.
 bool feeds(const Trace& trace, const Epoch& epoch, const Moment& batch, Time next,
            const Pass& pass) {
-  if (!batch.has_grad) return false;
+  if (!batch.has_grad || pass.is_probe) return false;
   const bool is_in_order = comes_before(trace.sites[batch.site], trace.sites[pass.site]);
   if (pass.time <= next) return is_in_order || !batch.precedes_evaluation;
   if (batch.thread != pass.thread || batch.node > pass.last_node) return false;

@@ -38,12 +38,14 @@ Id Lineage::add_origin(Origin origin) {
   return static_cast<Id>(trace_.origins.size() - 1);
 }
 
-void Lineage::restore(Origin origin, State& state, Id mark, uint64_t index) {
+void Lineage::restore(Origin origin, State& state, Id mark, uint64_t index, bool in_backward) {
   const auto saved = saved_.find({mark, index});
   const bool was_saved = saved != saved_.end();
   state.origin = was_saved ? saved->second.origin : streams_.origin_of(mark);
-  // As after fork_rng around an evaluation, which then is to blame for nothing.
-  if (was_saved && saved->second.grad_draws == state.grad_draws) {
+  const bool ends_replay = was_saved && in_backward && saved->second.is_from_backward;
+  if (ends_replay) state.rewound_in = saved->second.rewound_in;
+  // As after fork_rng around an evaluation or a recomputation, which then is to blame for nothing.
+  if (ends_replay || (was_saved && saved->second.grad_draws == state.grad_draws)) {
     state.restore = saved->second.restore;
   } else if (state.origin == kNone) {
     state.origin = add_origin(std::move(origin));
@@ -56,28 +58,30 @@ void Lineage::place(Origin origin, Position position, bool in_backward) {
   const Id generator = origin.generator;
   const Id mark = move_to(generator, position.mark);
   State& state = state_of(generator);
+  if (in_backward) state.rewound_in = passes_;
   if (origin.kind == Origin::Kind::restore || origin.kind == Origin::Kind::found) {
-    const Id before = state.restore;
-    restore(std::move(origin), state, mark, position.index);
-    if (in_backward) state.restore = before;
+    restore(std::move(origin), state, mark, position.index, in_backward);
   } else {
     state.origin = add_origin(std::move(origin));
     state.restore = kNone;
   }
-  if (in_backward) state.rewound_in = passes_;
   streams_.origin_of(mark) = state.origin;
   Id& first = trace_.generators[generator].first_origin;
   if (first == kNone) first = state.origin;
 }
 
-void Lineage::save(Id generator, Position position) {
+void Lineage::save(Id generator, Position position, bool in_backward) {
   const Id mark = move_to(generator, position.mark);
-  if (state_of(generator).origin != kNone) saved_[{mark, position.index}] = state_of(generator);
+  State state = state_of(generator);
+  state.is_from_backward = in_backward;
+  if (state.origin != kNone) saved_[{mark, position.index}] = state;
 }
 
-void Lineage::skip(Id generator, Position position) {
-  const Id mark = move_to(generator, position.mark);
-  streams_.origin_of(mark) = state_of(generator).origin;
+void Lineage::skip(Id generator, Position before, Position after, int64_t words) {
+  const Id start = move_to(generator, before.mark);
+  const Id end = move_to(generator, after.mark);
+  streams_.origin_of(end) = state_of(generator).origin;
+  if (words > 0) streams_.tie(start, end, before.index + words - after.index);
 }
 
 void Lineage::add(Draw draw, Position after) {
@@ -87,8 +91,9 @@ void Lineage::add(Draw draw, Position after) {
   draw.origin = state.origin;
   draw.restore = state.restore;
   draw.is_rewound = draw.in_backward && passes_ > 0 && state.rewound_in == passes_;
-  if (draw.has_grad) ++state.grad_draws;
+  if (draw.has_grad || trace_.site_of(draw).is(Within::function)) ++state.grad_draws;
   draw.stream = move_to(draw.generator, draw.mark);
+  draw.is_saved = saved_.contains({draw.stream, draw.index});
   const Id end = move_to(draw.generator, after.mark);
   streams_.origin_of(end) = state.origin;
   if (draw.words > 0) streams_.tie(draw.stream, end, draw.index + draw.words - after.index);

@@ -27,8 +27,9 @@ class Lineage {
 
   /// Of any kind. The generator is `origin.generator`.
   void place(Origin origin, Position position, bool in_backward);
-  void save(Id generator, Position position);
-  void skip(Id generator, Position position);
+  void save(Id generator, Position position, bool in_backward);
+  /// `words` is 0 if it is not known.
+  void skip(Id generator, Position before, Position after, int64_t words);
   /// Fills in where it comes from, and adds it to the trace.
   void add(Draw draw, Position after);
   /// Gives each draw its stream and start.
@@ -38,10 +39,12 @@ class Lineage {
   struct State {
     Id origin = kNone;
     Id restore = kNone;
-    /// How many of its draws were in grad mode.
+    /// How many of its draws may have fed gradients.
     uint64_t grad_draws = 0;
     /// The count of passes when it was last placed within one.
     uint64_t rewound_in = 0;
+    /// Of a saved one.
+    bool is_from_backward = false;
     uint64_t mark = 0;
     Id mark_number = kNone;
   };
@@ -49,7 +52,7 @@ class Lineage {
   State& state_of(Id generator);
   Id move_to(Id generator, uint64_t mark);
   Id add_origin(Origin origin);
-  void restore(Origin origin, State& state, Id mark, uint64_t index);
+  void restore(Origin origin, State& state, Id mark, uint64_t index, bool in_backward);
 
   Trace& trace_;
   Streams streams_;

@@ -44,10 +44,12 @@ Id cause_of(const Trace& trace, Id first, Id second) {
   return was_sent_back ? later.restore : later.origin;
 }
 
-Id site_to_blame(const Trace& trace, Id origin, Id draw) {
-  const Id site = trace.origins[origin].site;
-  return site != kNone ? site : trace.draws[draw].site;
+/// A helper that seeds every framework is right as it is. Its call is not.
+bool is_in_helper(const Site& site) {
+  return site.is(Within::seed_helper) && !site.callers.empty();
 }
+
+Id line_to_blame(const Site& site) { return is_in_helper(site) ? site.callers.front() : site.line; }
 
 }  // namespace
 
@@ -111,7 +113,8 @@ std::vector<Repeat> find_repeats(const Trace& trace, const std::vector<Candidate
     const Id origin = cause_of(trace, first, second);
     const Id site = trace.origins[origin].site;
     // A generator that nothing seeded has no line, and is one cause wherever it draws.
-    Repeat& repeat = by_cause[site != kNone ? trace.sites[site].line : uint64_t{kNone} + origin];
+    Repeat& repeat =
+        by_cause[site != kNone ? line_to_blame(trace.sites[site]) : uint64_t{kNone} + origin];
     if (repeat.second == kNone || trace.draws[second].time < trace.draws[repeat.second].time)
       std::tie(repeat.first, repeat.second, repeat.origin) = std::tuple(first, second, origin);
     repeat.draws.insert(repeat.draws.end(), {first, second});
@@ -151,12 +154,15 @@ void drop_repeated_items(const Trace& trace, const std::vector<Candidate>& candi
 
 Finding finding_for(const Trace& trace, Repeat repeat) {
   const Draw& second = trace.draws[repeat.second];
-  Finding finding{.line = line_of(trace, site_to_blame(trace, repeat.origin, repeat.second)),
+  const Id seeded = trace.origins[repeat.origin].site;
+  const Site& site = trace.sites[seeded != kNone ? seeded : second.site];
+  Finding finding{.line = trace.lines[line_to_blame(site)],
                   .is_on_gpu = is_on_gpu(trace, second),
                   .may_be_shared = true};
   add_place(finding.places, trace, "drawn at", trace.draws[repeat.first].site);
   add_draws(finding.places, trace, repeat.draws);
   add_origin(finding.places, trace, trace.origins[repeat.origin]);
+  if (is_in_helper(site)) finding.places.push_back({"called at", finding.line});
   for (const Id draw : {repeat.first, repeat.second}) {
     const Origin& origin = trace.origin_of(trace.draws[draw]);
     const bool is_by_loader =

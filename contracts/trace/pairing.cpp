@@ -35,6 +35,7 @@ Side::Side(const Trace& own) : trace(own), roles_(trace.processes.size()) {
                       trace.draws.begin() + process.end_draw,
                       [](const Draw& draw) { return draw.purpose != Draw::Purpose::library; }) ||
           std::ranges::count(trace.epochs, p, &Epoch::process) > 0;
+      if (p > 0) ++children_[process.parent_pid];
       if (has_part) roles_[p] = cat("process ", ++others);
     }
   }
@@ -55,11 +56,17 @@ Side::Side(const Trace& own) : trace(own), roles_(trace.processes.size()) {
   }
 }
 
+bool Side::has_siblings(Id process) const {
+  const Process& own = trace.processes[process];
+  return process > 0 && own.rank < 0 && own.worker < 0 && children_.at(own.parent_pid) > 1;
+}
+
 uint64_t Side::statement_of(const Draw& draw) const {
   return circle_of({statements_[draw.site], std::hash<std::string>()(trace.op_of(draw).name)});
 }
 
 bool Side::matters(const Draw& draw) const {
+  if (draw.is_replay()) return false;
   if (draw.purpose == Draw::Purpose::program) return true;
   // Any draw moves a generator that the program may use too.
   return !roles_[trace.process_of(draw)].empty() && !trace.origin_of(draw).is_unseeded() &&

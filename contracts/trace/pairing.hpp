@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,8 @@ class Side {
 
   /// Such as "job 1's rank 0", or "process 1's epoch 3's worker 0".
   const std::string& role_of(Id process) const { return roles_[process]; }
+  /// It is one of several children, and no rank or loader's worker.
+  bool has_siblings(Id process) const;
   /// Of its line's source and its op. It stays as the file moves or other lines are added.
   uint64_t statement_of(const Draw& draw) const;
   /// Whether a difference in it can reach the program's results.
@@ -26,6 +29,8 @@ class Side {
  private:
   std::vector<std::string> roles_;
   std::vector<uint64_t> statements_;
+  /// By process id.
+  std::map<int64_t, int> children_;
 };
 
 enum class Difference : uint8_t { none, generator, op, shape, start, parameters, geometry, length };

@@ -99,8 +99,8 @@ Finding describe_parting(const Trace& first, const Trace& second, const Parting&
     why = {cat("only the ", side == 0 ? "first" : "second", " run draws ", name_of_op(trace, draw),
                " from ", name_of_generator(trace, draw)),
            side == 0 ? "a missing draw in the second run" : "an extra draw in the second run",
-           "make it in both runs, or from a generator of its own or inside fork_rng, so that later "
-           "draws stay as they were"};
+           "make it in both runs; or make it from a generator of its own or inside fork_rng, where "
+           "it moves no other draw, and list it in --known"};
   } else {
     why = why_different(first, *parting.draws[0], second, *parting.draws[1]);
   }

@@ -14,6 +14,7 @@
 #include "contracts/trace/files.hpp"
 #include "contracts/trace/gradients.hpp"
 #include "contracts/trace/lineage.hpp"
+#include "contracts/trace/models.hpp"
 #include "contracts/trace/roles.hpp"
 #include "rngcheck/text.hpp"
 
@@ -25,6 +26,10 @@ using Kind = Definitions::Kind;
 constexpr uint64_t kGradEnabled = 1;
 constexpr uint64_t kInBackward = 2;
 constexpr uint64_t kInTrainingGraph = 4;
+// Of a backward pass.
+constexpr uint64_t kCreatesGraph = 1;
+constexpr uint64_t kProbe = 2;
+constexpr uint64_t kAfterATrial = 4;
 /// Sums of two of them do not overflow.
 constexpr uint64_t kMostCount = uint64_t{1} << 61;
 
@@ -60,27 +65,23 @@ class Reader {
                                 .start = file.header["start"],
                                 .python = text("python"),
                                 .first_draw = size_of(trace_.draws),
-                                .first_pass = size_of(trace_.passes)});
+                                .first_pass = size_of(trace_.passes),
+                                .first_step = size_of(trace_.passes)});
     definitions_.begin_file(text("folder"));
     lineage_.begin_process();
-    models_.clear();
+    models_.begin_process();
     for_each_record(file, [&](const Json& record) {
       record.is_object() ? definitions_.read(record) : read_event(record);
     });
     process().end_draw = size_of(trace_.draws);
     process().end_pass = size_of(trace_.passes);
+    if (process().first_step == process().end_pass) process().first_step = process().first_pass;
   }
 
   void finish() { lineage_.finish(); }
 
  private:
   using Handler = void (Reader::*)(Event&);
-
-  struct Model {
-    Id number = kNone;
-    /// Since its last pass.
-    int loads = 0;
-  };
 
   static Id size_of(const auto& table) { return static_cast<Id>(table.size()); }
   Process& process() { return trace_.processes.back(); }
@@ -96,11 +97,12 @@ class Reader {
         {"default", &Reader::read_place<Origin::Kind::fixed>},
         {"restore", &Reader::read_place<Origin::Kind::restore>},
         {"found", &Reader::read_place<Origin::Kind::found>},
-        {"save", &Reader::read_move<&Lineage::save>},
-        {"skip", &Reader::read_move<&Lineage::skip>},
+        {"save", &Reader::read_save},
+        {"skip", &Reader::read_skip},
         {"backward", &Reader::read_pass},
         {"no_grad", &Reader::read_no_grad},
         {"load", &Reader::read_load},
+        {"optimizer", &Reader::read_optimizer},
         {"epoch", &Reader::read_epoch},
         {"workers", &Reader::read_workers},
         {"batch", &Reader::read_batch},
@@ -146,6 +148,7 @@ class Reader {
     draw.epoch = definitions_.find_if_any(Kind::epoch, event.next());
     const Id index = size_of(trace_.draws);
     const Site& site = trace_.site_of(draw);
+    if (site.is(Within::initialiser)) models_.note_initialiser();
     if (site.is(Within::worker_seed) && draw.epoch != kNone)
       trace_.epochs[draw.epoch].seed_draw = index;
     if (site.is(Within::distributed_sampler) && !trace_.shards.empty() &&
@@ -163,28 +166,36 @@ class Reader {
     const Position position = event.position();
     const bool in_backward = (natural(event.next()) & kInBackward) != 0;
     const Moment& now = event.moment;
-    if (kKind == Origin::Kind::restore && process().first_pass == size_of(trace_.passes))
-      trace_.generators[generator].last_early_restore = now.time;
+    const Id passes = size_of(trace_.passes) - process().first_pass;
+    if (kKind == Origin::Kind::restore && passes <= kMostWarmUps)
+      trace_.generators[generator].early_restores.at(passes) = now.time;
     lineage_.place({kKind, now.time, now.thread, now.site, generator, event.next()}, position,
                    in_backward);
   }
 
-  template <auto kMove>
-  void read_move(Event& event) {
+  void read_save(Event& event) {
     const Id generator = definitions_.find(Kind::generator, event.next());
-    (lineage_.*kMove)(generator, event.position());
+    const Position position = event.position();
+    lineage_.save(generator, position, (natural(event.next()) & kInBackward) != 0);
+  }
+
+  void read_skip(Event& event) {
+    const Id generator = definitions_.find(Kind::generator, event.next());
+    const Position before = event.position();
+    const Position after = event.position();
+    lineage_.skip(generator, before, after, event.count());
   }
 
   void read_pass(Event& event) {
     Pass pass{event.moment.time, event.moment.thread, event.moment.site};
     pass.first_node = event.count();
     pass.last_node = event.count();
-    Model& model = models_[event.count()];
-    // One load starts the training over, as in a sweep. Two swap other weights in and out again.
-    if (model.number == kNone || model.loads == 1) model.number = model_count_++;
-    model.loads = 0;
-    pass.model = model.number;
-    pass.creates_graph = event.count() != 0;
+    const int64_t weights = event.count();
+    const uint64_t flags = natural(event.next());
+    pass.creates_graph = (flags & kCreatesGraph) != 0;
+    pass.is_probe = (flags & kProbe) != 0;
+    pass.model = pass.is_probe ? models_.new_model()
+                               : models_.model_of_pass(weights, (flags & kAfterATrial) != 0);
     pass.draws_before = size_of(trace_.draws);
     trace_.passes.push_back(pass);
     lineage_.begin_pass();
@@ -212,9 +223,14 @@ class Reader {
   }
 
   void read_load(Event& event) {
-    if (const int64_t model = event.count(); model != 0) ++models_[model].loads;
+    const int64_t weights = event.count();
+    models_.note_load(weights, natural(event.next()));
+    if (process().loads.empty() && size_of(trace_.passes) - process().first_pass <= kMostWarmUps)
+      process().first_step = size_of(trace_.passes);
     process().loads.push_back({event.moment.time, event.next()});
   }
+
+  void read_optimizer(Event& /*event*/) { models_.note_optimizer(); }
 
   void read_epoch(Event& event) {
     definitions_.add(Kind::epoch, event.next(), size_of(trace_.epochs));
@@ -274,8 +290,7 @@ class Reader {
   Definitions definitions_;
   Lineage lineage_;
   std::map<Id, Waiting> waiting_;
-  std::map<int64_t, Model> models_;
-  Id model_count_ = 0;
+  Models models_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <map>
 #include <set>
 #include <string>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "contracts/trace/diff.hpp"
+#include "contracts/trace/forgotten.hpp"
 #include "contracts/trace/pairing.hpp"
 #include "contracts/trace/wording.hpp"
 #include "rngcheck/text.hpp"
@@ -24,37 +26,18 @@ using Both = std::array<std::vector<Id>, 2>;
 bool is_before_training(const Trace& trace, const Draw& draw) {
   const Process& process = trace.processes[trace.process_of(draw)];
   return process.first_pass == process.end_pass ||
-         draw.time < trace.passes[process.first_pass].time;
+         draw.time < trace.passes[process.first_step].time;
 }
 
 class Resume {
  public:
   Resume(const Trace& whole, const Trace& resumed)
-      : whole_(whole), resumed_(resumed), sides_{Side(whole), Side(resumed)} {
-    for (const Origin& origin : resumed.origins) {
-      const Process& process = resumed.processes[resumed.threads[origin.thread].process];
-      if (origin.kind == Origin::Kind::restore && process.first_pass < process.end_pass &&
-          origin.time < resumed.passes[process.first_pass].time)
-        last_restore_[origin.generator] = &origin;
-    }
-  }
+      : whole_(whole), resumed_(resumed), sides_{Side(whole), Side(resumed)} {}
 
   Judgement judge() {
     compare_statements();
     compare_workers();
-    Judgement judgement{.judged = judged_};
-    std::map<std::string, std::vector<Id>> by_generator;
-    for (const Id i : astray_) {
-      const Draw& draw = resumed_.draws[i];
-      // Its seed was drawn from a generator that is named already.
-      if (astray_.contains(resumed_.origin_of(draw).source)) continue;
-      const bool is_in_worker = resumed_.processes[resumed_.process_of(draw)].worker >= 0;
-      by_generator[cat(name_of_generator(resumed_, draw),
-                       is_in_worker ? " in the loader's workers" : "")]
-          .push_back(i);
-    }
-    for (auto& [name, draws] : by_generator)
-      judgement.findings.push_back(describe(name, std::move(draws)));
+    Judgement judgement{.findings = find_forgotten(whole_, resumed_, astray_), .judged = judged_};
     judgement.summary =
         judged_ == 0
             ? "the second run draws nothing that a step of the first drew"
@@ -76,9 +59,8 @@ class Resume {
       for (Id i = 0; i < trace.draws.size(); ++i) {
         const Draw& draw = trace.draws[i];
         const Id process = trace.process_of(draw);
-        // A recomputation follows its forward pass.
         if (draw.purpose != Draw::Purpose::program || trace.processes[process].worker >= 0 ||
-            (draw.in_backward && draw.is_rewound))
+            draw.is_replay())
           continue;
         statements[{sides_.at(s).role_of(process), trace.generators[draw.generator].name,
                     sides_.at(s).statement_of(draw), draw.in_backward}]
@@ -86,7 +68,22 @@ class Resume {
             .push_back(i);
       }
     }
+    // The resumed run may have a loop of its own, whose statements go by their ops.
+    std::map<std::string, Both> unmatched;
     for (const auto& [statement, draws] : statements) {
+      if (!draws[0].empty() && !draws[1].empty()) {
+        compare(draws[0], draws[1]);
+        continue;
+      }
+      const size_t s = draws[0].empty() ? 1 : 0;
+      const Trace& trace = sides_.at(s).trace;
+      const Op& op = trace.op_of(trace.draws[draws.at(s).front()]);
+      const std::string key =
+          cat(std::get<0>(statement), std::get<1>(statement), op.name, join(op.shape));
+      std::ranges::copy(draws.at(s), std::back_inserter(unmatched[key].at(s)));
+    }
+    for (auto& [key, draws] : unmatched) {
+      for (std::vector<Id>& each : draws) std::ranges::sort(each);
       if (!draws[0].empty()) compare(draws[0], draws[1]);
     }
   }
@@ -119,7 +116,8 @@ class Resume {
   bool is_discarded(const Draw& draw) const {
     const Process& process = resumed_.processes[resumed_.process_of(draw)];
     return process.first_pass < process.end_pass &&
-           draw.time < resumed_.generators[draw.generator].last_early_restore &&
+           draw.time < resumed_.generators[draw.generator].early_restores.at(process.first_step -
+                                                                             process.first_pass) &&
            (resumed_.is_fetch(draw) || !resumed_.is_trained_on(draw.epoch));
   }
 
@@ -181,88 +179,9 @@ class Resume {
     }
   }
 
-  /// What the whole run drew next from where this draw's generator was restored to, if the
-  /// resumed run leaves that out.
-  const Draw* draw_only_in_whole(const Draw& draw) const {
-    const auto restore = last_restore_.find(draw.generator);
-    if (restore == last_restore_.end()) return nullptr;
-    const auto next = std::ranges::find_if(resumed_.draws, [&](const Draw& each) {
-      return each.generator == draw.generator && each.time >= restore->second->time;
-    });
-    if (next == resumed_.draws.end()) return nullptr;
-    const auto found = std::ranges::find_if(whole_.draws, [&](const Draw& each) {
-      return each.mark == next->mark && each.index == next->index &&
-             whole_.generators[each.generator].kind == resumed_.generators[draw.generator].kind;
-    });
-    const auto trains = [](const Trace& trace, const Draw& each) {
-      return each.feeds_gradients || trace.is_trained_on(each.epoch);
-    };
-    return found != whole_.draws.end() && !trains(whole_, *found) && trains(resumed_, *next)
-               ? &*found
-               : nullptr;
-  }
-
-  Finding describe(const std::string& generator, std::vector<Id> draws) const {
-    const Draw& draw = resumed_.draws[draws.front()];
-    const Origin& origin = resumed_.origin_of(draw);
-    const Origin& last = draw.restore != kNone ? resumed_.origins[draw.restore] : origin;
-    const bool is_in_worker = resumed_.processes[resumed_.process_of(draw)].worker >= 0;
-    Finding finding{.line = line_of(resumed_, draw.site), .is_on_gpu = is_on_gpu(resumed_, draw)};
-    finding.seen =
-        cat("the checkpoint did not bring back ", generator, ": from ", name_of_op(resumed_, draw),
-            " on, it gives other numbers than in the first run.");
-    const bool had_persistent_workers = std::ranges::any_of(whole_.epochs, [](const Epoch& epoch) {
-      return epoch.pass != kNone && !epoch.worker_pids.empty() && epoch.seed_draw == kNone;
-    });
-    if (is_in_worker ||
-        (had_persistent_workers && resumed_.site_of(draw).is(Within::worker_seed))) {
-      finding.cause = "workers start afresh, and their generators are in no checkpoint";
-      finding.fix =
-          "resume at the end of an epoch with workers that are not persistent, or seed each item "
-          "from its index and the epoch";
-    } else if (const auto late = last_restore_.find(draw.generator);
-               late != last_restore_.end() && late->second->time > draw.time) {
-      finding.cause =
-          "it is restored, but only after this draw, as when a run resumes within an epoch";
-      finding.fix =
-          "resume at the end of an epoch, or give the loader a generator of its own that is seeded "
-          "from the epoch";
-      add_origin(finding.places, resumed_, *late->second);
-    } else if (const Draw* skipped = draw_only_in_whole(draw)) {
-      finding.cause =
-          "the first run drew from it between the save and the next step, and the resumed run does "
-          "not";
-      finding.fix =
-          "save after that draw, or make it inside fork_rng or from a generator of its own; a "
-          "validation loader draws a seed too";
-      finding.seen += cat(" The first run drew ", name_of_op(whole_, *skipped), " there.");
-      add_place(finding.places, whole_, "first run", skipped->site);
-    } else if (last.kind == Origin::Kind::restore) {
-      finding.cause =
-          "it is restored, but not to where it was for this draw, or something draws from it in "
-          "between";
-      finding.fix =
-          "restore it last, after the model is built; to resume within an epoch, also keep its "
-          "state from that epoch's start for the loader";
-    } else if (resumed_.site_of(draw).is(Within::distributed_sampler)) {
-      finding.cause = "the sampler is at another epoch";
-      finding.fix = "keep the epoch in the checkpoint, and pass it to set_epoch";
-    } else {
-      finding.cause = "its state is not restored, so it starts again from its seed";
-      if (origin.is_unseeded()) finding.cause = "it is neither seeded nor restored";
-      finding.fix = "save its state with the checkpoint, and restore that before the first step";
-    }
-    add_draws(finding.places, resumed_, draws);
-    add_origin(finding.places, resumed_, origin);
-    add_origin(finding.places, resumed_, last);
-    return finding;
-  }
-
   const Trace& whole_;
   const Trace& resumed_;
   std::array<Side, 2> sides_;
-  /// By generator, before the first backward pass.
-  std::map<Id, const Origin*> last_restore_;
   /// Draws of the resumed run.
   std::set<Id> astray_;
   int64_t judged_ = 0;

@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -70,6 +71,36 @@ bool is_librarys_own(const Trace& trace, const Draw& draw) {
          !trace.op_of(draw).is_permutation();
 }
 
+void find_orders_and_tables(Trace& trace) {
+  const auto key_of = [&](const Draw& draw) {
+    return std::tuple(draw.thread, draw.epoch, trace.site_of(draw).line);
+  };
+  std::map<std::tuple<Id, Id, Id>, int64_t> counts;
+  for (const Draw& draw : trace.draws) {
+    if (trace.is_fetch(draw)) ++counts[key_of(draw)];
+  }
+  for (Draw& draw : trace.draws) {
+    if (!trace.is_fetch(draw)) continue;
+    const Epoch& epoch = trace.epochs[draw.epoch];
+    const Op& op = trace.op_of(draw);
+    const Id seeded = trace.origin_of(draw).site;
+    const bool is_once = counts[key_of(draw)] == 1;
+    const bool has_own_seed = seeded != kNone && trace.sites[seeded].is(Within::fetch);
+    if (!trace.loaders[epoch.loader].is_iterable) {
+      draw.is_table = is_once && has_own_seed &&
+                      epoch.batches.size() >= 2 * epoch.worker_pids.size() &&
+                      epoch.batches.size() > 1;
+      continue;
+    }
+    const bool is_librarys = !trace.site_of(draw).is(Within::direct) &&
+                             !trace.generators[draw.generator].is_global && seeded != kNone &&
+                             !trace.sites[seeded].is(Within::direct);
+    const bool picks = op.count > 1 && (op.name == "sample" || op.name == "choice");
+    draw.is_order = is_librarys || (op.is_permutation() && has_own_seed) ||
+                    (is_once && (op.is_permutation() || picks));
+  }
+}
+
 }  // namespace
 
 void find_workers_and_jobs(Trace& trace) {
@@ -88,6 +119,7 @@ void find_workers_and_jobs(Trace& trace) {
 }
 
 void find_purposes(Trace& trace) {
+  find_orders_and_tables(trace);
   std::set<Id> used_seeds;
   for (Draw& draw : trace.draws) {
     if (is_librarys_own(trace, draw)) {

@@ -8,7 +8,8 @@ namespace rngcheck::contracts::trace {
 /// Gives loaders' workers and their draws their epochs, and ranks their jobs.
 void find_workers_and_jobs(Trace& trace);
 
-/// Marks the draws that the program's results do not rest on. It comes after the gradients.
+/// Marks the draws that the program's results do not rest on, and those that workers mean to share.
+/// It comes after the gradients.
 void find_purposes(Trace& trace);
 
 }  // namespace rngcheck::contracts::trace

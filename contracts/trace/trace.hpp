@@ -1,6 +1,7 @@
 // What a job did with its generators, as docs/trace-format.md records it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <set>
 #include <string>
@@ -11,6 +12,9 @@ namespace rngcheck::contracts::trace {
 /// An index into one of a Trace's tables.
 using Id = uint32_t;
 inline constexpr Id kNone = UINT32_MAX;
+
+/// Backward passes that a job may make before it loads its checkpoint.
+inline constexpr Id kMostWarmUps = 3;
 
 /// Microseconds since 1970.
 using Time = int64_t;
@@ -29,6 +33,8 @@ enum class Within : uint8_t {
   compiler,
   spawn_import,
   housekeeping,
+  seed_helper,
+  split,
   direct,
 };
 
@@ -79,8 +85,8 @@ struct Generator {
   bool is_global = false;
   /// The first origin that it had.
   Id first_origin = kNone;
-  /// When it was last restored before its process's first backward pass.
-  Time last_early_restore = 0;
+  /// When it was last restored, by the number of its process's passes until then.
+  std::array<Time, kMostWarmUps + 1> early_restores{};
 };
 
 /// Where a generator was put at a position.
@@ -122,6 +128,12 @@ struct Draw : Moment {
   bool is_rewound = false;
   /// It is a single integer, and a generator was seeded next.
   bool is_seed = false;
+  /// The generator's state was saved just before.
+  bool is_saved = false;
+  /// A stream's workers and ranks may have to agree on it, in order to share out the items.
+  bool is_order = false;
+  /// A dataset makes it once, from a seed of its own, for all of its items.
+  bool is_table = false;
   Id generator = 0;
   Id op = 0;
   /// The seeding that its stream comes from, and the restore that last sent it back since.
@@ -139,6 +151,8 @@ struct Draw : Moment {
   uint64_t mark = 0;
   uint64_t index = 0;
 
+  /// It follows its forward pass, or else `recomputation` says so.
+  bool is_replay() const { return in_backward && is_rewound; }
   bool starts_with(const Draw& other) const {
     return stream == other.stream && start == other.start;
   }
@@ -154,6 +168,8 @@ struct Pass {
   /// Passes with the same number train the same weights.
   Id model = 0;
   bool creates_graph = false;
+  /// It is for the gradients of an input alone, as in an attack or a saliency map.
+  bool is_probe = false;
   /// How many draws of the trace come before it.
   Id draws_before = 0;
 };
@@ -168,6 +184,8 @@ struct Loader {
   Id made = kNone;
   std::string dataset;
   bool is_iterable = false;
+  /// Loaders with the same one, in a process, are one loader made anew.
+  uint64_t series = 0;
 };
 
 /// One iteration over a loader.
@@ -216,6 +234,8 @@ struct Process {
   Id end_draw = 0;
   Id first_pass = 0;
   Id end_pass = 0;
+  /// Its first pass, or the first after it first loads weights, as it may warm up before.
+  Id first_step = 0;
   std::vector<Load> loads;
 
   int64_t rank = -1;
@@ -271,6 +291,15 @@ struct Trace {
   /// It is by a dataset, for an item of a loader.
   bool is_fetch(const Draw& draw) const {
     return draw.epoch != kNone && site_of(draw).is(Within::fetch);
+  }
+  /// It is meant to make items differ.
+  bool is_augmentation(const Draw& draw) const {
+    return is_fetch(draw) && draw.purpose == Draw::Purpose::program && !draw.is_seed &&
+           !draw.is_order && !draw.is_table;
+  }
+  /// It gives one value, and is not the seed of a compiled mask.
+  bool is_choice(const Draw& draw) const {
+    return op_of(draw).count == 1 && !op_of(draw).is_jump() && !site_of(draw).is(Within::compiled);
   }
   bool is_trained_on(Id epoch) const { return epoch != kNone && epochs[epoch].pass != kNone; }
 };

@@ -1,4 +1,5 @@
 // A loader that is trained on takes new numbers in each epoch.
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -20,15 +21,22 @@ uint64_t series_of(const Trace& trace, const Epoch& epoch) {
   const Loader& loader = trace.loaders[epoch.loader];
   const Id line = trace.sites[loader.made != kNone ? loader.made : epoch.site].line;
   const Id model = epoch.pass != kNone ? trace.passes[epoch.pass].model : kNone;
-  return circle_of({epoch.process, model, line, std::hash<std::string>()(loader.dataset)});
+  return circle_of(
+      {epoch.process, model, line, loader.series, std::hash<std::string>()(loader.dataset)});
 }
 
 bool is_later_epoch(const Trace& trace, const Draw& first, const Draw& second) {
   const Epoch& earlier = trace.epochs[first.epoch];
   const Epoch& later = trace.epochs[second.epoch];
-  // A look at the first batch, before the loop over all of them.
+  // One endless iteration, over a sampler that starts again.
+  if (first.epoch == second.epoch) {
+    const auto next = std::ranges::lower_bound(later.batches, first.time, {}, &Moment::time);
+    return first.starts_with(second) && next != later.batches.end() && next->time < second.time;
+  }
+  // A look at the first batch, unlike a loop that takes one from a new iterator at each step.
   const bool is_peek = earlier.batches.size() == 1 && !earlier.is_exhausted &&
-                       trace.sites[earlier.site].line != trace.sites[later.site].line;
+                       (trace.sites[earlier.site].line != trace.sites[later.site].line ||
+                        later.pass - earlier.pass > 1);
   if (earlier.end > later.time || is_peek || (earlier.pass == later.pass && later.pass != kNone))
     return false;
   // Two shuffles are the same only from the same start.
@@ -82,24 +90,27 @@ Judgement judge_epochs(const Trace& trace) {
   std::set<Id> epochs;
   for (Id i = 0; i < trace.draws.size(); ++i) {
     const Draw& draw = trace.draws[i];
-    if (draw.epoch == kNone || draw.purpose != Draw::Purpose::program ||
-        lengths[series[draw.epoch]] < 2)
-      continue;
+    if (draw.epoch == kNone || draw.purpose != Draw::Purpose::program || draw.is_table) continue;
     const bool is_fetch = trace.is_fetch(draw);
     const bool is_shuffle = !is_fetch && !trace.site_of(draw).is(Within::worker_seed) &&
                             trace.process_of(draw) == trace.epochs[draw.epoch].process;
     if (!is_shuffle && (!is_fetch || draw.is_seed)) continue;
+    // Only a second shuffle can be held to the first.
+    const bool is_order = is_shuffle && trace.op_of(draw).is_permutation();
+    if (lengths[series[draw.epoch]] < 2 && !is_order) continue;
     const uint64_t circle = circle_of({series[draw.epoch], is_fetch, trace.op_of(draw).family});
-    (trace.is_trained_on(draw.epoch) ? trained : others).push_back({circle, draw.epoch, i});
-    if (trace.is_trained_on(draw.epoch)) epochs.insert(draw.epoch);
+    (trace.is_trained_on(draw.epoch) ? trained : others)
+        .push_back({circle, is_order ? kNone - 1 - i : draw.epoch, i});
+    if (trace.is_trained_on(draw.epoch) && lengths[series[draw.epoch]] > 1)
+      epochs.insert(draw.epoch);
   }
   const auto counts = [&](const Draw& first, const Draw& second) {
     return is_later_epoch(trace, first, second);
   };
-  Judgement judgement{.judged = std::ssize(trained)};
-  judgement.summary = trained.empty() ? "no loader that draws is trained on for two epochs"
-                                      : cat(counted(judgement.judged, "draw"), " in ",
-                                            counted(std::ssize(epochs), "epoch"));
+  Judgement judgement{.judged = epochs.size() < 2 ? 0 : std::ssize(trained)};
+  judgement.summary = judgement.judged == 0 ? "no loader that draws is trained on for two epochs"
+                                            : cat(counted(judgement.judged, "draw"), " in ",
+                                                  counted(std::ssize(epochs), "epoch"));
   for (Repeat& repeat : find_repeats(trace, trained, counts))
     judgement.findings.push_back(describe(trace, std::move(repeat)));
   if (!find_repeats(trace, others, counts).empty())

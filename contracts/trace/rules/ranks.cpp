@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "contracts/trace/loading.hpp"
 #include "contracts/trace/overlaps.hpp"
 #include "contracts/trace/rules.hpp"
 #include "contracts/trace/wording.hpp"
@@ -17,12 +16,13 @@ namespace {
 /// Ranks must agree on an order to share out, on a choice such as a layer to skip, and on what a
 /// hook does to the gradients.
 bool should_differ(const Trace& trace, const Draw& draw) {
-  if (draw.epoch != kNone) return trace.is_trained_on(draw.epoch) && is_augmentation(trace, draw);
+  if (draw.epoch != kNone) return trace.is_trained_on(draw.epoch) && trace.is_augmentation(draw);
   const Op& op = trace.op_of(draw);
-  const bool is_choice =
-      op.count == 1 && !op.is_jump() && !trace.site_of(draw).is(Within::compiled);
-  return draw.feeds_gradients && draw.purpose == Draw::Purpose::program && !is_choice &&
-         !op.is_permutation();
+  // As for the indices of a whole batch, of which each rank takes a slice.
+  const bool picks_items = !trace.generators[draw.generator].is_global &&
+                           (op.dtype.starts_with("int") || op.name == "sample");
+  return !picks_items && draw.feeds_gradients && draw.purpose == Draw::Purpose::program &&
+         !trace.is_choice(draw) && !op.is_permutation();
 }
 
 Finding describe(const Trace& trace, Repeat repeat) {

@@ -21,6 +21,12 @@ struct Mismatch {
   std::vector<Id> draws;
 };
 
+/// The only kind that `checkpoint` can restore.
+bool is_default(const Trace& trace, const Draw& draw) {
+  const Generator& generator = trace.generators[draw.generator];
+  return generator.is_global && generator.kind.starts_with("torch");
+}
+
 /// Of one process.
 class Replays {
  public:
@@ -41,7 +47,7 @@ class Replays {
   }
 
   /// Each is put down to a draw of its forward pass that nothing has replayed.
-  void blame(std::map<Id, Mismatch>& by_block) {
+  void blame(std::map<Id, Mismatch>& by_line) {
     for (const Id index : astray_) {
       const Draw& draw = trace_.draws[index];
       const Id forward = std::ranges::max(forward_of(draw), {}, [&](Id each) {
@@ -51,7 +57,8 @@ class Replays {
       });
       accounted_for_.insert(forward);
       const Site& site = trace_.site_of(trace_.draws[forward]);
-      Mismatch& mismatch = by_block[site.block != kNone ? site.block : site.line];
+      Mismatch& mismatch =
+          by_line[site.block != kNone && is_default(trace_, draw) ? site.block : site.line];
       mismatch.forward.push_back(forward);
       mismatch.draws.push_back(index);
     }
@@ -68,11 +75,18 @@ class Replays {
     const Site& site = trace_.site_of(draw);
     const bool builds_graph =
         site.is(Within::checkpoint) || (draw.has_grad && !trace_.passes[draw.pass].creates_graph);
-    // A block with no line of the user's in it comes under the line that calls backward.
-    return (builds_graph || draw.is_rewound) && std::ranges::any_of(forward_of(draw), [&](Id each) {
-             const Site& forward = trace_.site_of(trace_.draws[each]);
-             return forward.line == site.line || forward.block != kNone;
-           });
+    return std::ranges::any_of(forward_of(draw), [&](Id each) {
+      const Draw& forward = trace_.draws[each];
+      const Site& own = trace_.site_of(forward);
+      // A block with no line of the user's in it comes under the line that calls backward.
+      if (builds_graph || draw.is_rewound) return own.line == site.line || own.block != kNone;
+      // An autograd function that spells its mask out again.
+      const Op& op = trace_.op_of(draw);
+      const bool is_mask =
+          op.name.ends_with("dropout") || (op.name == "bernoulli_" && !op.parameters.empty());
+      return own.is(Within::function) && !own.is(Within::checkpoint) &&
+             (is_mask || forward.is_saved);
+    });
   }
 
   bool replays_its_own(const Draw& draw) {
@@ -104,10 +118,9 @@ class Replays {
   std::vector<Id> astray_;
 };
 
-Finding describe(const Trace& trace, Id block, Mismatch mismatch) {
+Finding describe(const Trace& trace, Id line, Mismatch mismatch) {
   const Draw& draw = trace.draws[mismatch.draws.front()];
-  const Generator& generator = trace.generators[draw.generator];
-  Finding finding{.line = trace.lines[block], .is_on_gpu = is_on_gpu(trace, draw)};
+  Finding finding{.line = trace.lines[line], .is_on_gpu = is_on_gpu(trace, draw)};
   finding.seen =
       cat(name_of_op(trace, draw), " takes other numbers of ", name_of_generator(trace, draw),
           " in the backward pass than it took in the forward pass, so the gradients are of another "
@@ -117,7 +130,7 @@ Finding describe(const Trace& trace, Id block, Mismatch mismatch) {
     finding.cause = "the recomputation starts from another state than its forward pass did";
     finding.fix =
         "save the generator's state in each forward call, before it draws, and restore that one";
-  } else if (generator.is_global && generator.kind.starts_with("torch")) {
+  } else if (is_default(trace, draw)) {
     finding.cause = "the generator is not restored for the recomputation";
     finding.fix =
         "pass preserve_rng_state=True to checkpoint, with a tensor of that device among its "
@@ -130,8 +143,8 @@ Finding describe(const Trace& trace, Id block, Mismatch mismatch) {
   }
   add_draws(finding.places, trace, mismatch.forward);
   add_place(finding.places, trace, "redrawn at", draw.site);
-  if (trace.site_of(trace.draws[mismatch.forward.front()]).block != kNone)
-    finding.places.push_back({"block", finding.line});
+  if (const Id block = trace.site_of(trace.draws[mismatch.forward.front()]).block; block != kNone)
+    finding.places.push_back({"block", trace.lines[block]});
   add_origin(finding.places, trace, trace.origin_of(draw));
   finding.draws = std::move(mismatch.draws);
   return finding;
@@ -141,7 +154,7 @@ Finding describe(const Trace& trace, Id block, Mismatch mismatch) {
 
 Judgement judge_recomputation(const Trace& trace) {
   Judgement judgement;
-  std::map<Id, Mismatch> by_block;
+  std::map<Id, Mismatch> by_line;
   for (const Process& process : trace.processes) {
     if (std::none_of(trace.draws.begin() + process.first_draw,
                      trace.draws.begin() + process.end_draw,
@@ -150,12 +163,12 @@ Judgement judge_recomputation(const Trace& trace) {
     Replays replays(trace);
     for (Id i = process.first_draw; i < process.end_draw; ++i)
       judgement.judged += replays.meet(i) ? 1 : 0;
-    replays.blame(by_block);
+    replays.blame(by_line);
   }
   judgement.summary = judgement.judged == 0 ? "no backward pass recomputes a draw"
                                             : counted(judgement.judged, "recomputed draw");
-  for (auto& [block, mismatch] : by_block)
-    judgement.findings.push_back(describe(trace, block, std::move(mismatch)));
+  for (auto& [line, mismatch] : by_line)
+    judgement.findings.push_back(describe(trace, line, std::move(mismatch)));
   return judgement;
 }
 

@@ -68,15 +68,24 @@ Judgement judge_reuse(const Trace& trace) {
       }
       // Two generators with one seed give a shuffle and a mask the same words, which does no harm.
       const Id family = trace.op_of(draw).family;
-      if (feeds) candidates.push_back({circle_of({trace.passes[draw.pass].model, family}), i, i});
+      if (feeds) {
+        const Id model = trace.passes[draw.pass].model;
+        candidates.push_back({circle_of({model, family}), i, i});
+        candidates.push_back({circle_of({model, kNone, draw.generator}), i, i});
+      }
       others.push_back({circle_of({trace.process_of(draw), family}), i, i});
     }
   }
-  Judgement judgement{.judged = std::ssize(candidates), .summary = "no draw feeds gradients"};
+  Judgement judgement{.judged = std::ssize(candidates) / 2, .summary = "no draw feeds gradients"};
   if (candidates.empty()) return judgement;
   judgement.summary = cat(counted(judgement.judged, "draw"), " that feed gradients, in ",
                           counted(std::ssize(trace.passes), "backward pass"));
-  for (Repeat& repeat : find_repeats(trace, candidates))
+  // An image and its label get one flip from a choice that is made twice.
+  const auto counts = [&](const Draw& first, const Draw& second) {
+    return first.pass != second.pass || first.generator != second.generator ||
+           !(trace.is_choice(first) || trace.is_choice(second));
+  };
+  for (Repeat& repeat : find_repeats(trace, candidates, counts))
     judgement.findings.push_back(describe(trace, std::move(repeat)));
   if (!judgement.findings.empty()) return judgement;
   int64_t intended = 0;

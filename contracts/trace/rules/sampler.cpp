@@ -39,8 +39,9 @@ Finding describe(const Trace& trace, const Shard& first, const Shard& second) {
 }  // namespace
 
 Judgement judge_sampler(const Trace& trace) {
-  // By process or job, the line that iterates, the number of ranks, and the dataset's length.
-  using Series = std::tuple<Id, Id, int64_t, int64_t>;
+  // By process or job, the line that iterates, the number of ranks, the dataset's length, and
+  // whether it is trained on.
+  using Series = std::tuple<Id, Id, int64_t, int64_t, bool>;
   std::map<Series, int64_t> turns;
   std::map<std::pair<Series, int64_t>, const Shard*> firsts;
   std::map<Id, Finding> by_line;
@@ -50,7 +51,7 @@ Judgement judge_sampler(const Trace& trace) {
     if (job == kNone || shard.replicas < 2 || shard.draw == kNone) continue;
     const Draw& draw = trace.draws[shard.draw];
     Series series{shard.process, trace.sites[shard.site].line, shard.replicas,
-                  trace.op_of(draw).count};
+                  trace.op_of(draw).count, trace.is_trained_on(draw.epoch)};
     const int64_t turn = turns[series]++;
     std::get<0>(series) = job;
     const auto [entry, is_first] = firsts.try_emplace({series, turn}, &shard);

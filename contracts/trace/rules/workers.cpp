@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "contracts/trace/loading.hpp"
 #include "contracts/trace/overlaps.hpp"
 #include "contracts/trace/rules.hpp"
 #include "contracts/trace/wording.hpp"
@@ -69,7 +68,7 @@ Judgement judge_workers(const Trace& trace) {
     for (Id i = process.first_draw; i < process.end_draw; ++i) {
       const Draw& draw = trace.draws[i];
       const Id family = trace.op_of(draw).family;
-      if (process.worker >= 0 && is_augmentation(trace, draw)) {
+      if (process.worker >= 0 && trace.is_augmentation(draw)) {
         candidates.push_back({circle_of({draw.epoch, family}), p, i});
       } else if (p > 0 && is_pool_draw(trace, process, draw)) {
         const auto parent = static_cast<uint64_t>(process.parent_pid);

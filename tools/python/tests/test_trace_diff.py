@@ -78,6 +78,18 @@ def test_another_gpu_matters_only_past_the_smaller_grid(torch, size, differs):
     assert ("GPU geometry" in report["diff"].usual_cause) == differs
 
 
+def test_checkpointing_makes_no_difference(torch):
+    def program(run):
+        torch.manual_seed(0)
+        for _ in range(2):
+            run(torch.nn.Dropout(), torch.ones(9, requires_grad=True)).sum().backward()
+
+    def checkpointed(module, x):
+        return torch.utils.checkpoint.checkpoint(module, x, use_reentrant=True)
+
+    assert_passes(traced(program, lambda f, x: f(x)).diff(traced(program, checkpointed)), "diff")
+
+
 def test_runs_without_draws_are_undecided():
     report = traced(lambda: None).diff(traced(lambda: None))
     assert json.loads(report.json())["exit_code"] == 77
@@ -159,3 +171,35 @@ def test_a_resume_without_gradients(restores):
     whole = traced(walk, 0)
     report = rngcheck.Trace(whole.folder).diff(traced(walk, 2), resumed=True)
     (assert_passes if restores else assert_finds)(report, "resume")
+
+
+@pytest.mark.parametrize("forgets", [False, True])
+def test_a_resume_with_a_warm_up_and_a_loop_of_its_own(torch, forgets):
+    saved = {}
+
+    def program(is_resumed):
+        torch.manual_seed(0)
+        model = torch.nn.Sequential(torch.nn.Linear(4, 4), torch.nn.Dropout())
+        rngs = [np.random.default_rng(seed) for seed in (1, 2)]
+
+        def step(scales):
+            model(torch.ones(4) * sum(scales)).sum().backward()
+
+        step([1])
+        if is_resumed:
+            torch.set_rng_state(saved["torch"])
+            for rng, state in zip(rngs * (not forgets), saved["numpy"], strict=False):
+                rng.bit_generator.state = state
+            model.load_state_dict(model.state_dict())
+            for _ in range(2):
+                step([each.random() for each in rngs])
+            return
+        for i in range(4):
+            step([rng.random() for rng in rngs])
+            if i == 1:
+                saved["torch"] = torch.get_rng_state()
+                saved["numpy"] = [rng.bit_generator.state for rng in rngs]
+
+    report = traced(program, False).diff(traced(program, True), resumed=True)
+    seeds = [each.seen.partition("with seed ")[2][:1] for each in report.failures]
+    assert (report.ok, seeds) == ((False, ["1", "2"]) if forgets else (True, [])), report.text()

@@ -52,11 +52,13 @@ def test_a_reseed_is_found_however_the_model_runs(torch, prepare):
         torch.compiler.reset()
         model, x = network(torch)
         forward, losses = prepare(torch, model, x), []
+        optimizer = torch.optim.SGD(model.parameters(), 0.1)
         for step in range(5):
             torch.manual_seed(1 if fault else 1 + step)  # here
             loss = forward(x).sum()
             losses.append(loss.item())
             loss.backward()
+            optimizer.step()
             model.zero_grad()
             x.grad = None
         return losses

@@ -103,9 +103,55 @@ def a_checkpoint_hides_the_gradient(fault):
         ).sum().backward()
 
 
+def a_mask_and_noise_share_a_seed(fault):
+    model = network()
+    x = F.dropout(model(torch.ones(8, 16)))
+    torch.manual_seed(0 if fault else 1)  # here
+    (x + torch.randn(64, 8, 16)).sum().backward()
+
+
+def streams_are_too_close(fault):
+    model = network()
+    for i in range(3):
+        bits = np.random.PCG64(1).advance(i * (100 if fault else 128))  # here
+        step(model, torch.from_numpy(np.random.Generator(bits).random((8, 16))).float())
+
+
+def a_recomputation_leaves_the_generator_behind(fault):
+    class Block(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.state = torch.get_rng_state()
+            return F.dropout(x)
+
+        @staticmethod
+        def backward(ctx, grad):
+            with torch.random.fork_rng([], enabled=not fault):
+                torch.set_rng_state(ctx.state)  # here
+                return F.dropout(grad)
+
+    model = network().eval()
+    for _ in range(3):
+        Block.apply(Block.apply(model(torch.ones(8, 16)))).sum().backward()
+
+
+def weights_are_updated_by_hand(fault):
+    model = network()
+    for i in range(3):
+        torch.manual_seed(1 if fault else 1 + i)  # here
+        step(model)
+        for weight in model.parameters():
+            weight.data -= 0.1 * weight.grad
+            weight.grad = None
+
+
 @pytest.mark.parametrize(
     "program",
     [
+        a_mask_and_noise_share_a_seed,
+        streams_are_too_close,
+        a_recomputation_leaves_the_generator_behind,
+        weights_are_updated_by_hand,
         evaluation_reseeds,
         weights_are_swapped_for_evaluation,
         training_is_forked,
@@ -195,9 +241,60 @@ def threads_share_the_default_generator():
         thread.join()
 
 
+def an_attack_evaluates():
+    model = network()
+    for _ in range(3):
+        step(model)
+        with torch.random.fork_rng([]):
+            torch.manual_seed(1)
+            x = torch.rand(8, 16).requires_grad_()
+            torch.autograd.grad(model(x).sum(), x)
+
+
+def two_gradients_are_compared():
+    model = network()
+    for _ in range(2):
+        torch.manual_seed(1)
+        model.zero_grad()
+        step(model)
+
+
+def an_image_and_its_label_flip_together():
+    model = network()
+    for _ in range(3):
+        with torch.random.fork_rng([]):
+            x = torch.ones(8, 16) * (torch.rand(1) < 0.5)
+        F.mse_loss(model(x), torch.ones(8, 16) * (torch.rand(1) < 0.5)).backward()
+
+
+def each_epoch_splits_the_data_and_makes_fixed_noise():
+    model = network()
+    for _ in range(3):
+        torch.utils.data.random_split(range(9), [6, 3], torch.Generator().manual_seed(1))
+        torch.randn(8, 16, generator=torch.Generator().manual_seed(2))
+        for _ in range(2):
+            step(model)
+
+
+def folds_reset_one_model():
+    model = network()
+    for _ in range(2):
+        torch.manual_seed(1)
+        model[0].reset_parameters()
+        optimizer = torch.optim.SGD(model.parameters(), 0.1)
+        for _ in range(4):
+            step(model)
+            optimizer.step()
+
+
 @pytest.mark.parametrize(
     "program",
     [
+        an_attack_evaluates,
+        two_gradients_are_compared,
+        an_image_and_its_label_flip_together,
+        each_epoch_splits_the_data_and_makes_fixed_noise,
+        folds_reset_one_model,
         samples_from_fixed_noise_come_first,
         a_bootstrap_follows_each_epoch,
         evaluation_forgets_no_grad,
@@ -274,7 +371,7 @@ def test_nested_checkpoints_pass(reentrant):
     assert_passes(report, "recomputation")
 
 
-@pytest.mark.parametrize("kept", ["own", "last", "first", "after"])
+@pytest.mark.parametrize("kept", ["own", "last", "first", "after", "none"])
 def test_a_function_replays_the_state_of_its_own_call(kept):
     states = []
 
@@ -290,8 +387,9 @@ def test_a_function_replays_the_state_of_its_own_call(kept):
         @staticmethod
         def backward(ctx, grad):
             choices = {"own": ctx.own, "last": states[-1], "first": states[0], "after": ctx.after}
-            with torch.random.fork_rng([]):
-                torch.set_rng_state(choices[kept])
+            with torch.random.fork_rng([], enabled=kept in choices):
+                if kept in choices:
+                    torch.set_rng_state(choices[kept])
                 return grad * (torch.rand(grad.shape) < 0.5)  # here
 
     def program():
@@ -305,7 +403,8 @@ def test_a_function_replays_the_state_of_its_own_call(kept):
     (assert_passes if kept == "own" else assert_finds)(traced(program).report(), "recomputation")
 
 
-def test_rounding_a_gradient_is_no_recomputation():
+@pytest.mark.parametrize("checkpointed", [False, True])
+def test_rounding_a_gradient_is_no_recomputation(checkpointed):
     def rounded(x):
         return (x + torch.rand_like(x)).floor()
 
@@ -316,11 +415,13 @@ def test_rounding_a_gradient_is_no_recomputation():
     def program():
         model = network()
         for _ in range(3):
-            Round.apply(model(torch.ones(8, 16))).sum().backward()
+            x = model(torch.ones(8, 16))
+            y = checkpoint(Round.apply, x, use_reentrant=True) if checkpointed else Round.apply(x)
+            y.sum().backward()
 
     report = traced(program).report()
     assert_passes(report, "reuse")
-    assert report["recomputation"].verdict == "skip"
+    assert report["recomputation"].verdict == ("pass" if checkpointed else "skip")
 
 
 @pytest.mark.parametrize("fault", [True, False])

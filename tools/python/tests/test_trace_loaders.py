@@ -1,5 +1,6 @@
 """`workers`, `epochs`, `ranks`, `sampler` and `seeded`: each fault beside its twin."""
 
+import functools
 import multiprocessing
 import random
 import tempfile
@@ -192,9 +193,21 @@ def persistent_workers_seed_by_item(fault):
     train(lambda _: loader)
 
 
+def a_helper_seeds_every_framework(fault):
+    def seed_all(seed):
+        random.seed(seed)
+        np.random.seed(seed)
+        torch.manual_seed(seed)
+
+    seed_all(0)
+    loader = loader_of(Items(lambda _: np.random.rand() + random.random()), 0, shuffle=True)
+    train(lambda _: loader, 3, lambda: fault and seed_all(5))  # here
+
+
 @pytest.mark.parametrize(
     "program",
     [
+        a_helper_seeds_every_framework,
         a_sampler_stays_at_epoch_0,
         each_epoch_has_a_new_loader,
         evaluation_reseeds_the_loader,
@@ -218,6 +231,44 @@ def test_a_validation_loader_may_repeat(grad):
     report = report_of(train, lambda _: training, 3, evaluate)
     assert_passes(report, "epochs")
     assert "not trained on" in report["epochs"].notes[0]
+
+
+def test_two_loaders_from_one_helper_may_shuffle_alike():
+    loaders = [
+        loader_of(Items(), 0, shuffle=True, generator=torch.Generator().manual_seed(0))
+        for _ in range(2)
+    ]
+    assert_passes(report_of(train, lambda epoch: loaders[epoch % 2], 4), "epochs")
+
+
+def test_an_endless_iteration_repeats_its_shuffle():
+    def program():
+        sampler = data.DistributedSampler(Items(), num_replicas=1, rank=0)  # here
+        loader = loader_of(Items(), 0, sampler=(i for _ in range(2) for i in sampler))
+        train(lambda _: loader, 1)
+
+    assert_finds(report_of(program), "epochs")
+
+
+def test_each_worker_may_build_one_table():
+    table = functools.cache(lambda: np.random.default_rng(0).normal(size=16))
+    loader = loader_of(Items(lambda index: table()[index] + np.random.rand()))
+    report = report_of(train, lambda _: loader)
+    assert_passes(report, "workers")
+    assert_passes(report, "epochs")
+
+
+def test_a_streams_items_may_not_be_permutations_from_a_copy():
+    def program():
+        rng = np.random.default_rng(0)  # here
+
+        class Stream(data.IterableDataset):
+            def __iter__(self):
+                return (rng.permutation(8) for _ in range(4))
+
+        list(loader_of(Stream()))
+
+    assert_finds(report_of(program), "workers")
 
 
 def test_a_look_at_the_data_is_no_epoch():
@@ -248,10 +299,11 @@ class Items:
     def __len__(self): return 16
     def __getitem__(self, i): return table[i] + rng.normal()
 sampler = torch.utils.data.DistributedSampler(Items(), seed=rank * fault)
+indices = torch.Generator().manual_seed(0)
 for epoch in range(2):
     sampler.set_epoch(epoch)
     for x in torch.utils.data.DataLoader(Items(), 4, sampler=sampler):
-        scale = random.choice([1, 2])
+        scale = random.choice([1, 2]) + torch.randint(9, (8, 1), generator=indices)[rank::2]
         torch.nn.functional.dropout(model(scale * x)).sum().backward()
 dist.destroy_process_group()
 """
@@ -302,11 +354,17 @@ def test_seeded(make):
 
 
 def test_unseeded_draws_that_change_no_result_pass():
+    class Embedded(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.position = torch.nn.Parameter(torch.randn(3))
+
     def program():
         torch.seed()
         with tempfile.TemporaryDirectory():
             model = torch.nn.Linear(4, 1)
             model.load_state_dict({"weight": torch.ones(1, 4), "bias": torch.ones(1)})
+            Embedded().load_state_dict({"position": torch.ones(3)})
             list(loader_of(Items()))
 
     assert_passes(traced(program).report(), "seeded")

@@ -163,7 +163,7 @@ def test_trainer_resumes_exactly_after_an_epoch(trainer):
     assert is_exact
 
 
-@pytest.mark.parametrize(("step", "advice"), [(4, "save after"), (6, "end of an epoch")])
+@pytest.mark.parametrize(("step", "advice"), [(4, "save after"), (6, "seed each item")])
 def test_trainer_resumes_otherwise_before_an_evaluation_or_within_an_epoch(trainer, step, advice):
     report, is_exact = trainer.resume(f"{USUAL} --save-steps 2", step)
     report.assert_finds(resume={"drawn: train"})

@@ -169,6 +169,28 @@ def test_tables_are_bounded(monkeypatch):
     assert run.report().ok
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "class A: draw = random.random\nprint(A().draw(), pickle.loads(pickle.dumps(A.draw))())",
+        "os.closerange(3, 4096)\nwith open('own', 'w'): random.random()\nprint(open('own').read())",
+        "with mock.patch('os.write') as write: random.random()\nprint(write.call_count)",
+        "def stop(*_): raise TimeoutError\nsignal.signal(signal.SIGALRM, stop)\n"
+        "for i in range(50):\n"
+        "    try:\n"
+        "        signal.setitimer(0, 0.002)\n"
+        "        for _ in range(10**6): random.random()\n"
+        "    except TimeoutError: print(i)",
+    ],
+)
+def test_a_job_that_does_odd_things_runs_as_it_did(tmp_path, code):
+    start = "import os, pickle, random, signal; from unittest import mock; random.seed(0)\n"
+    words = ["-c", f"{start}{code}\nrandom.random()"]
+    alone = subprocess.check_output([sys.executable, *words], text=True, cwd=tmp_path)
+    done = record("trace", *words, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, alone), done.stderr
+
+
 def test_what_is_not_seen_is_said(tmp_path):
     (tmp_path / "jax.py").touch()
     text = """\

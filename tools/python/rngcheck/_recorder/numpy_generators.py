@@ -1,6 +1,5 @@
 """Hooks for NumPy. Its `Generator` and `RandomState` are each followed by their bit generator."""
 
-import collections
 import ctypes
 import functools
 import importlib
@@ -28,7 +27,9 @@ _ARRAYS = (sys.modules["numpy"].ndarray, sys.modules["numpy"].generic)
 _NOT_DRAWS = {"seed", "get_state", "set_state", "spawn"}
 # The words and then the index. The `state` property takes a hundred times as long.
 _TwisterState = ctypes.c_uint32 * 625
-_entropies: collections.deque[int] = collections.deque(maxlen=1024)
+_MOST_ENTROPIES = 1024
+# What the system gave, and the log and site of the SeedSequence that asked, if the job made that.
+_entropies: dict[int, tuple[object, int]] = {}
 
 
 def _read_twister(bits: Any) -> Position:
@@ -129,7 +130,9 @@ def _constructing(engine: Engine, original: Function) -> Function:
         # Philox may be given a key instead.
         seed = getattr(self._seed_seq, "entropy", "a key")
         if isinstance(seed, int) and seed in _entropies:
-            RECORDER.made("entropy", engine, self)
+            log, site = _entropies[seed]
+            with RECORDER.as_if_at(log, site):
+                RECORDER.made("entropy", engine, self)
         else:
             spawn_key = getattr(self._seed_seq, "spawn_key", ())
             RECORDER.made("seed", engine, self, seed_text([seed, spawn_key] if spawn_key else seed))
@@ -139,19 +142,25 @@ def _constructing(engine: Engine, original: Function) -> Function:
 
 def _noting_entropy(original: Function) -> Function:
     def randbits(count: int) -> int:
-        _entropies.append(entropy := RECORDER.quietly(lambda: original(count)))
-        return int(entropy)
+        entropy = int(RECORDER.quietly(lambda: original(count)))
+        if len(_entropies) >= _MOST_ENTROPIES:
+            _entropies.pop(next(iter(_entropies)), None)
+        _entropies[entropy] = RECORDER.here()
+        return entropy
 
     return randbits
 
 
-def _jumping(engine: Engine, original: Function) -> Function:
-    def jumped(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        other = original(self, *args, **kwargs)
-        RECORDER.skipped(engine, other)
-        return other
+def _skipping(engine: Engine, original: Function) -> Function:
+    """Of a method that returns the bit generator, or a copy, further on."""
 
-    return jumped
+    def skip(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        RECORDER.look_at([(engine, self)])
+        moved = original(self, *args, **kwargs)
+        RECORDER.skipped(engine, moved)
+        return moved
+
+    return skip
 
 
 def _hook_bit_generator(patches: Patches, kind: Any, engine: Engine) -> None:
@@ -161,8 +170,8 @@ def _hook_bit_generator(patches: Patches, kind: Any, engine: Engine) -> None:
     patches.set(kind, "state", property(patches.entry(get), put, doc=state.__doc__))
     patches.wrap(kind, "__init__", functools.partial(_constructing, engine))
     hooks: dict[str, Callable[[Function], Function]] = {
-        "advance": placing("skip", lambda _: engine),
-        "jumped": functools.partial(_jumping, engine),
+        "advance": functools.partial(_skipping, engine),
+        "jumped": functools.partial(_skipping, engine),
         "_legacy_seeding": seeding(lambda _: engine),
         "random_raw": functools.partial(_drawing, "random_raw"),
     }

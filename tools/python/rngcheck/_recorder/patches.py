@@ -4,10 +4,11 @@ import contextlib
 import ctypes
 import functools
 import importlib.util
+import inspect
 import sys
 from collections.abc import Callable, Iterator
 from importlib.machinery import ModuleSpec
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -84,7 +85,11 @@ class Patches(contextlib.ExitStack):
     def wrap(self, owner: object, name: str, make: Callable[[Function], Function]) -> None:
         """`make` gets the function that is there, and returns the one to take its place."""
         original = getattr(owner, name)
-        self.set(owner, name, self.entry(functools.wraps(original)(make(original))))
+        hook = self.entry(functools.wraps(original)(make(original)))
+        if isinstance(original, FunctionType):  # `getfullargspec` does not look behind a wrapper.
+            vars(hook)["__signature__"] = inspect.signature(original)
+        is_static = isinstance(vars(owner).get(name), staticmethod)
+        self.set(owner, name, staticmethod(hook) if is_static else hook)
 
     def entry(self, function: Function) -> Function:
         """Declares a function that the job will call."""

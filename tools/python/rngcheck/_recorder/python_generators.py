@@ -56,6 +56,25 @@ def _constructing(original: Function) -> Function:
     return construct
 
 
+class _Builtin(functools.partial[Any]):
+    """Stands for a native method of the global generator.
+
+    `torch.compile` ends its graph at such a one, but would take a Python method in.
+    """
+
+    def __getattr__(self, name: str) -> Any:
+        return _GLOBAL if name == "__self__" else getattr(self.func, name)
+
+    def __get__(self, instance: object, owner: object = None) -> "_Builtin":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "_Builtin":
+        return self
+
+    def __reduce__(self) -> Any:
+        return getattr, (_GLOBAL, self.func.__name__)
+
+
 def _reseeded_by_fork() -> None:
     RECORDER.tracked(ENGINE, _GLOBAL, is_new=True).is_unseeded = True
 
@@ -74,7 +93,7 @@ def install(patches: Patches) -> None:
     patches.wrap(random.Random, "setstate", placing("restore", lambda _: ENGINE))
     for name in names:
         patches.set(random, name, getattr(_GLOBAL, name))
-    # `torch.compile` ends its graph at this builtin, but would take a method in its place in.
-    patches.wrap(random, "random", lambda method: lambda: method())
+    for name in ("random", "getrandbits"):
+        patches.set(random, name, _Builtin(getattr(random.Random, name), _GLOBAL))
     patches.append(RECORDER.globals, lambda: [(ENGINE, _GLOBAL)])
     patches.append(RECORDER.after_fork, _reseeded_by_fork)

@@ -1,10 +1,12 @@
 """Follows each generator's position. The hooks tell it what the program does to one."""
 
 import _thread
+import contextlib
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
+from . import sites
 from .engines import Engine, Op, Position
 from .log import MOST_REMEMBERED, Log
 from .patches import Function
@@ -15,6 +17,7 @@ T = TypeVar("T")
 Generators = Iterable[tuple[Engine, Any]]
 
 GRAD_ENABLED, IN_BACKWARD, IN_TRAINING_GRAPH = 1, 2, 4
+_MOST_WORDS = 2**61
 JUMP = "jump"
 """The op of a draw that shows only in the generator's position."""
 
@@ -96,6 +99,11 @@ class Recorder:
             self.log.event("unseen", 0, as_json(why))
             self.log.file.stop(why)
 
+    def _stop_for(self, error: Exception) -> None:
+        if sites.is_from_job(error):
+            raise error
+        self.fail(f"the recorder failed: {error!r}")
+
     def safely(self, action: Callable[..., object], *arguments: Any) -> None:
         """Calls it with the log first, if one is being written."""
         if (log := self.active()) is None:
@@ -104,12 +112,25 @@ class Recorder:
         try:
             action(log, *arguments)
         except Exception as error:  # noqa: BLE001
-            self.fail(f"the recorder failed: {error!r}")
+            self._stop_for(error)
         finally:
             self.thread.is_busy = False
 
     def site(self, log: Log) -> int:
         return self.thread.site or log.site()[0]
+
+    def here(self) -> tuple[object, int]:
+        """The present site, for an event that comes of it later."""
+        log = self.active()
+        return log, log.site()[0] if log else 0
+
+    @contextlib.contextmanager
+    def as_if_at(self, log: object, site: int) -> Iterator[None]:
+        self.thread.site = site if log is self.log else 0
+        try:
+            yield
+        finally:
+            self.thread.site = 0
 
     def event(self, log: Log, name: str, *values: Any) -> None:
         log.event(name, self.site(log), as_json(values)[1:-1])
@@ -202,11 +223,12 @@ class Recorder:
     ) -> None:
         before, tracked.position = tracked.position, after
         node, own_flags = self.moment()
+        words = min(engine.words(before, after, op), _MOST_WORDS)
         log.event(
             "draw",
             self.site(log),
             f"{tracked.number},{log.op(op)},{before[0]},{before[1]},{after[0]},{after[1]},"
-            f"{engine.words(before, after, op)},{node},{flags or own_flags},{self.thread.epoch}",
+            f"{words},{node},{flags or own_flags},{self.thread.epoch}",
         )
 
     def draw(
@@ -237,7 +259,7 @@ class Recorder:
                         op = describe(args, kwargs, result)
                         self._write_draw(log, engine, tracked, after, op)
                 except Exception as error:  # noqa: BLE001
-                    self.fail(f"the recorder failed: {error!r}")
+                    self._stop_for(error)
             finally:
                 thread.is_busy = False
         return result
@@ -250,7 +272,7 @@ class Recorder:
         call: Callable[[], T],
         seed: str = "",
     ) -> T:
-        """`event` is seed, entropy, save, restore or skip."""
+        """`event` is seed, entropy, save or restore."""
         if engine is None or self.active() is None:
             return call()
         tracked = self.tracked(engine, generator)
@@ -280,8 +302,10 @@ class Recorder:
         def write(log: Log) -> None:
             tracked = self.tracked(engine, generator)
             if tracked.log is log:
-                tracked.position = engine.read(generator)
-                self._write_place(log, "skip", tracked, self.site(log))
+                before = tracked.position
+                after = tracked.position = engine.read(generator)
+                words = min(engine.words(before, after, Op("")), _MOST_WORDS)
+                self.event(log, "skip", tracked.number, *before[:2], *after[:2], words)
 
         self.safely(write)
 

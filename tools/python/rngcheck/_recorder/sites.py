@@ -5,6 +5,7 @@ import linecache
 import os
 import re
 import sys
+import traceback
 import zlib
 from types import FrameType
 from typing import Any
@@ -17,6 +18,8 @@ _MOST_CALLERS = 3
 _WITHIN = {
     "torch.utils.data._utils.fetch": "fetch",
     "torch.utils.data.distributed": "distributed_sampler",
+    "torch.utils.data.dataset:random_split": "split",
+    "sklearn.model_selection._split": "split",
     "torch.utils.checkpoint": "checkpoint",
     "torch.autograd.function:apply": "function",
     "torch.nn.init": "initialiser",
@@ -41,6 +44,10 @@ def _module_of(frame: FrameType) -> str:
 
 def _function_of(frame: FrameType) -> str:
     return f"{_module_of(frame)}.{frame.f_code.co_name}"
+
+
+def _is_ours(frame: FrameType) -> bool:
+    return frame.f_globals.get("__package__") in _OURS
 
 
 def _is_standard(frame: FrameType) -> bool:
@@ -68,12 +75,22 @@ def _line(frame: FrameType) -> tuple[str, int]:
     return file if file.startswith("<") else os.path.normpath(file), frame.f_lineno or 0
 
 
+def _builds_module(frame: FrameType) -> bool:
+    module = getattr(sys.modules.get("torch.nn"), "Module", None)
+    is_constructor = frame.f_code.co_name == "__init__" and module is not None
+    return is_constructor and module in type(frame.f_locals.get("self")).__mro__
+
+
 def _contexts(frames: list[FrameType], below_user: list[FrameType]) -> set[str]:
-    found = set()
+    found, is_in_pass = set(), False
     for frame in frames:
         module, function = _module_of(frame), frame.f_code.co_name
-        found.add(_WITHIN.get(module) or _WITHIN.get(f"{module}:{function}"))
-        if function in ("reset_parameters", "_init_weights"):
+        context = _WITHIN.get(module) or _WITHIN.get(f"{module}:{function}")
+        # A reentrant checkpoint runs a pass of its own, which recomputes nothing.
+        is_in_pass |= function == "_engine_run_backward"
+        if not (is_in_pass and context == "checkpoint"):
+            found.add(context)
+        if function in ("reset_parameters", "_init_weights") or _builds_module(frame):
             found.add("initialiser")
     callers = [frame for frame in below_user if _module_of(frame) != "random"]
     if not callers:
@@ -103,10 +120,16 @@ def _block(frames: list[FrameType], users: list[FrameType]) -> tuple[str, int] |
     return None
 
 
+def is_from_job(error: Exception) -> bool:
+    """Its signal handlers may run, and raise, in the midst of the recorder."""
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    return any(not _is_ours(each) and not _is_framework(each) for each in frames)
+
+
 def describe(frame: FrameType | None) -> dict[str, Any]:
     frames = []
     while frame is not None:
-        if frame.f_globals.get("__package__") not in _OURS:
+        if not _is_ours(frame):
             frames.append(frame)
         frame = frame.f_back
     outside = [each for each in frames if not _is_framework(each)]
@@ -126,12 +149,15 @@ def describe(frame: FrameType | None) -> dict[str, Any]:
     depth = frames.index(shown[0])
     libraries = [_function_of(each) for each in frames[:depth] if not _is_framework(each)]
     lines = list(dict.fromkeys(map(_line, shown[: 1 + _MOST_CALLERS])))
+    within = _contexts(frames, frames[:depth] if users else frames[: max(depth, 1)])
+    if "seed" in shown[0].f_code.co_name.lower() and shown[0].f_back in users:
+        within.add("seed_helper")
     return {
         "lines": lines,
         "text": linecache.getline(*lines[0]).strip()[:200],
         "via": _function_of(frames[0]) if depth > 0 else "",
         "library": ", from ".join(list(dict.fromkeys(libraries))[:2]),
-        "within": sorted(_contexts(frames, frames[:depth] if users else frames[: max(depth, 1)])),
+        "within": sorted(within),
         "block": _block(frames, shown),
         "path": [number for each in reversed(frames) for number in _step(each)],
     }

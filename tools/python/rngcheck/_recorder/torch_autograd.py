@@ -5,9 +5,11 @@ each backward pass with the range that its graph spans.
 """
 
 import _thread
+import ctypes
 import heapq
 import importlib
 import itertools
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,7 +23,8 @@ torch: Any = importlib.import_module("torch")
 _next_node = torch._C._autograd._get_sequence_nr
 _graph_task = torch._C._current_graph_task_id
 _LEAF = 2**64 - 1
-_MOST_PARAMETERS = 1_000_000
+_MOST_PARAMETERS, _MOST_WATCHED, _MOST_WARM_UPS = 1_000_000, 8, 3
+_CREATES_GRAPH, _PROBE, _AFTER_A_TRIAL = 1, 2, 4
 
 # Parameters that have been in one graph are one model. A weak reference would break swap_tensors.
 _model_of: dict[int, int] = {}
@@ -31,6 +34,12 @@ _models = itertools.count(1)
 class _Thread(_thread._local):
     first_new_node = 0
     """Since its last backward pass."""
+    passes = 0
+    has_optimizer = False
+    test: str | None = None
+
+    def __init__(self) -> None:
+        self.weights: dict[int, tuple[int, int, bytes]] = {}
 
 
 _local = _Thread()
@@ -40,14 +49,14 @@ def _moment() -> tuple[int, int]:
     return _next_node(), torch.is_grad_enabled() * GRAD_ENABLED | (_graph_task() >= 0) * IN_BACKWARD
 
 
-def _survey(roots: Iterable[Any]) -> tuple[int, int, int]:
-    """The graph's first and last node, and its model, or 0 if it has no parameters.
+def _survey(roots: Iterable[Any]) -> tuple[int, int, int, list[Any]]:
+    """The graph's first and last node, its model (0 if it has no parameters), and some of those.
 
     It goes to the oldest nodes first, and stops if it meets the one that the step began with.
     """
     seen: set[Any] = set()
     waiting: list[tuple[int, int, Any]] = []
-    parameters: list[int] = []
+    parameters: list[Any] = []
     first, last, model = _LEAF, 0, 0
 
     def meet(nodes: Iterable[Any]) -> None:
@@ -59,7 +68,7 @@ def _survey(roots: Iterable[Any]) -> tuple[int, int, int]:
             if (number := node._sequence_nr()) != _LEAF:
                 heapq.heappush(waiting, (number, len(seen), node))
             elif isinstance(leaf := getattr(node, "variable", None), torch.nn.Parameter):
-                parameters.append(id(leaf))
+                parameters.append(leaf)
                 model = model or _model_of.get(id(leaf), 0)
 
     meet(roots)
@@ -72,13 +81,45 @@ def _survey(roots: Iterable[Any]) -> tuple[int, int, int]:
         model = model or next(_models)
         if len(_model_of) > _MOST_PARAMETERS:
             _model_of.clear()
-        _model_of.update(dict.fromkeys(parameters, model))
-    return min(first, last + 1), last, model
+        _model_of.update(dict.fromkeys(map(id, parameters), model))
+    return min(first, last + 1), last, model, parameters
 
 
-def _write_pass(log: Log, outputs: Iterable[Any], creates_graph: bool) -> None:
+def _fingerprint(parameter: Any) -> tuple[int, int, bytes]:
+    """An update through `.data` leaves the version as it was. Looking at a GPU's would wait."""
+    if type(parameter) is not torch.nn.Parameter or parameter.layout != torch.strided:
+        return id(parameter), parameter._version, b""
+    size = min(parameter.nbytes, 4096) if parameter.is_cpu and parameter.is_contiguous() else 0
+    return id(parameter), parameter._version, ctypes.string_at(parameter.data_ptr(), size)
+
+
+def _follows_a_trial(parameters: list[Any]) -> bool:
+    """Whether the last pass's gradients were dropped unused, as in a test or a warm-up."""
+    _local.passes += 1
+    if _local.has_optimizer and _local.passes > _MOST_WARM_UPS:
+        return False
+    watched = parameters[:_MOST_WATCHED]
+    before, _local.weights = _local.weights, {each[0]: each for each in map(_fingerprint, watched)}
+    again = [each for each in watched if id(each) in before]
+    return bool(again) and all(
+        before[id(each)] == _local.weights[id(each)]
+        and (each.grad is None or (each.is_cpu and not each.grad.is_sparse and not each.grad.any()))
+        for each in again
+    )
+
+
+def _write_pass(log: Log, outputs: Iterable[Any], creates_graph: bool, inputs: Any) -> None:
     roots = (each.grad_fn if isinstance(each, torch.Tensor) else each.node for each in outputs)
-    RECORDER.event(log, "backward", *_survey(roots), int(creates_graph))
+    first, last, model, parameters = _survey(roots)
+    is_probe = bool(model and inputs and not creates_graph) and not any(
+        isinstance(each, torch.nn.Parameter) or not getattr(each, "is_leaf", False)
+        for each in inputs
+    )
+    flags = creates_graph * _CREATES_GRAPH | is_probe * _PROBE
+    earlier_test, _local.test = _local.test, os.environ.get("PYTEST_CURRENT_TEST")
+    if (not is_probe and _follows_a_trial(parameters)) or earlier_test != _local.test:
+        flags |= _AFTER_A_TRIAL
+    RECORDER.event(log, "backward", first, last, model, flags)
 
 
 def _running_backward(original: Function) -> Function:
@@ -90,7 +131,8 @@ def _running_backward(original: Function) -> Function:
         on_gpu = any(getattr(each, "is_cuda", False) for each in outputs)
         defaults = cuda_defaults if on_gpu else cpu_default
         RECORDER.look_at(defaults())
-        RECORDER.safely(_write_pass, outputs, bool(args[2:3] and args[2]))
+        _, _, creates_graph, inputs, *_ = *args, None, None, None, None
+        RECORDER.safely(_write_pass, outputs, bool(creates_graph), inputs)
         try:
             return original(outputs, *args, **kwargs)
         finally:
@@ -128,9 +170,8 @@ def _write_load(log: Log, module: Any, missing: Iterable[str]) -> None:
     loaded = [each for name, each in module.named_parameters() if name not in skipped]
     model = max((_model_of.get(id(each), 0) for each in loaded), default=0)
     lazy = torch.nn.parameter.is_lazy
-    RECORDER.event(
-        log, "load", model, sorted({(*each.shape,) for each in loaded if not lazy(each)})
-    )
+    shapes = sorted({(*each.shape,) for each in loaded if not lazy(each)})
+    RECORDER.event(log, "load", model, id(module), shapes)
 
 
 def _loading_weights(original: Function) -> Function:
@@ -142,9 +183,20 @@ def _loading_weights(original: Function) -> Function:
     return load
 
 
+def _making_optimizer(original: Function) -> Function:
+    def construct(self: Any, /, *args: Any, **kwargs: Any) -> None:
+        original(self, *args, **kwargs)
+        _local.has_optimizer = True
+        RECORDER.safely(RECORDER.event, "optimizer", type(self).__name__)
+
+    return construct
+
+
 def install(patches: Patches) -> None:
     patches.set(RECORDER, "autograd", _moment)
     patches.callback(_model_of.clear)
+    _local.passes, _local.has_optimizer, _local.weights = 0, False, {}
+    patches.wrap(torch.optim.Optimizer, "__init__", _making_optimizer)
     patches.wrap(torch.autograd, "_engine_run_backward", _running_backward)
     # `no_grad` itself must stay as TorchScript finds it. It calls the first of these.
     patches.wrap(torch.set_grad_enabled, "__init__", _leaving_grad_mode)

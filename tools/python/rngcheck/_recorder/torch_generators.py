@@ -116,15 +116,11 @@ def _keeping_the_line(original: Function) -> Function:
     """Until CUDA starts, PyTorch puts off seeding it."""
 
     def call_later(action: Callable[[], None], **kwargs: Any) -> None:
-        log = RECORDER.active()
-        site = log.site()[0] if log else 0
+        here = RECORDER.here()
 
         def act() -> None:
-            RECORDER.thread.site = site if log is RECORDER.log else 0
-            try:
+            with RECORDER.as_if_at(*here):
                 action()
-            finally:
-                RECORDER.thread.site = 0
 
         original(act, **kwargs)
 

@@ -34,6 +34,8 @@ class _Known:
 
 
 _known = _Known()
+# By the line that iterates, and the class.
+_last_datasets: dict[tuple[str, str], tuple[Log, weakref.ref[Any], int]] = {}
 
 
 def _noting_site(what: str, original: Function) -> Function:
@@ -54,12 +56,26 @@ def _within_epoch(epoch: int) -> Iterator[None]:
         thread.epoch = outer
 
 
+def _series_of(log: Log, dataset: Any) -> int:
+    """Loaders of one dataset have one number. So has one whose dataset replaces theirs."""
+    if not type(dataset).__weakrefoffset__:
+        return 0
+    key = log.site()[1], type(dataset).__name__
+    own_log, last, series = _last_datasets.get(key, (None, None, 0))
+    if own_log is not log or last is None or last() is not None:
+        series = log.new_number()
+    series = _known.get(log, dataset, "series") or _known.set(log, dataset, "series", series)
+    _last_datasets[key] = log, weakref.ref(dataset), series
+    return series
+
+
 def _begin_epoch(log: Log, loader: Any) -> None:
     number = _known.get(log, loader, "number")
     if not number:
         number = log.define(
             "loader",
             made=_known.get(log, loader, "made"),
+            series=_series_of(log, loader.dataset),
             dataset=type(loader.dataset).__name__,
             is_iterable=isinstance(loader.dataset, data.IterableDataset),
         )
@@ -146,6 +162,7 @@ def _replicating(original: Function) -> Function:
 
 def install(patches: Patches) -> None:
     sampler = data.DistributedSampler
+    patches.callback(_last_datasets.clear)
     patches.wrap(data.DataLoader, "__init__", lambda original: _noting_site("made", original))
     patches.wrap(data.DataLoader, "__iter__", _iterating)
     patches.wrap(data.dataloader._BaseDataLoaderIter, "__next__", _fetching)

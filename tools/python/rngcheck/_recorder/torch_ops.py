@@ -94,7 +94,7 @@ def _launching(device: int, gpu: Sequence[int]) -> Iterator[None]:
 def _route(keys: Any) -> tuple[Any, str]:
     """The keys to go on with, and the kind of device that they lead to."""
     below = keys & _BELOW
-    name = below.highestPriorityTypeId().name
+    name = below.remove(torch._C.DispatchKey.PythonDispatcher).highestPriorityTypeId().name
     kind = next((each for each in ("CUDA", "CPU", "Meta") if name.endswith(each)), name)
     return _routes.setdefault(keys.raw_repr(), (below, kind))
 

@@ -1,10 +1,14 @@
 """One process's file. Each line is one write, so a process that is killed leaves whole lines."""
 
 import contextlib
+import errno
+import fcntl
 import json
 import os
 import sys
 import time
+from os import write as write_bytes  # The job may mock these.
+from time import monotonic_ns
 from typing import Any
 
 from .settings import Settings
@@ -20,12 +24,12 @@ class TraceFile:
         self._descriptor = -1
         self._size = 0
         self.is_stopped = False
-        self._start = time.monotonic_ns()
+        self._start = monotonic_ns()
         host, pid, start = os.uname().nodename, os.getpid(), time.time_ns() // 1000
         name = f"process-{host.replace('/', '_')}-{pid}-{start}.jsonl"
-        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+        self._path = os.path.join(settings.folder, name)
         try:
-            self._descriptor = os.open(os.path.join(settings.folder, name), flags, 0o666)
+            self._open(os.O_CREAT | os.O_EXCL)
         except OSError as error:
             self.stop(str(error))
             return
@@ -42,8 +46,27 @@ class TraceFile:
         # The space leaves room for `false`.
         self.write(f"{_OPENING.decode()}true ,{as_json(header)[1:]}\n")
 
+    def _open(self, flags: int = 0) -> None:
+        """With a high number, which no file of the job's gets if the job closes this one."""
+        low = os.open(self._path, os.O_WRONLY | flags, 0o666)
+        try:
+            least = min(os.sysconf("SC_OPEN_MAX"), 1024) * 7 // 8
+            self._descriptor = fcntl.fcntl(low, fcntl.F_DUPFD_CLOEXEC, least)
+        finally:
+            os.close(low)
+        os.lseek(self._descriptor, 0, os.SEEK_END)
+
+    def _append(self, data: bytes) -> int:
+        try:
+            return write_bytes(self._descriptor, data)
+        except OSError as error:
+            if error.errno != errno.EBADF:
+                raise
+        self._open()
+        return write_bytes(self._descriptor, data)
+
     def microseconds(self) -> int:
-        return (time.monotonic_ns() - self._start) // 1000
+        return (monotonic_ns() - self._start) // 1000
 
     def define(self, **record: Any) -> None:
         self.write(as_json(record) + "\n")
@@ -53,9 +76,11 @@ class TraceFile:
             return
         data = line.encode(errors="replace")
         try:
-            if os.write(self._descriptor, data) < len(data):
-                raise OSError("there is no room for more")
+            if self._append(data) < len(data):
+                raise OSError(errno.ENOSPC, "there is no room for more")
         except OSError as error:
+            if error.errno is None:  # As a TimeoutError from one of the job's signal handlers.
+                raise
             self.stop(str(error))
         else:
             self._size += len(data)
