@@ -42,6 +42,8 @@ void Lineage::restore(Origin origin, State& state, Id mark, uint64_t index, bool
   const auto saved = saved_.find({mark, index});
   const bool was_saved = saved != saved_.end();
   state.origin = was_saved ? saved->second.origin : streams_.origin_of(mark);
+  origin.is_adopted = origin.kind == Origin::Kind::restore && !was_saved &&
+                      trace_.generators[origin.generator].is_global;
   const bool ends_replay = was_saved && in_backward && saved->second.is_from_backward;
   if (ends_replay) state.rewound_in = saved->second.rewound_in;
   // As after fork_rng around an evaluation or a recomputation, which then is to blame for nothing.
@@ -49,6 +51,7 @@ void Lineage::restore(Origin origin, State& state, Id mark, uint64_t index, bool
     state.restore = saved->second.restore;
   } else if (state.origin == kNone) {
     state.origin = add_origin(std::move(origin));
+    state.restore = kNone;
   } else if (origin.kind == Origin::Kind::restore) {
     state.restore = add_origin(std::move(origin));
   }

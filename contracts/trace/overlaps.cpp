@@ -38,10 +38,16 @@ Id cause_of(const Trace& trace, Id first, Id second) {
   }
   const Draw& earlier = trace.draws[first];
   const Draw& later = trace.draws[second];
-  const bool was_sent_back = later.restore != kNone &&
-                             trace.process_of(earlier) == trace.process_of(later) &&
-                             trace.origin_of(later).time <= earlier.time;
-  return was_sent_back ? later.restore : later.origin;
+  if (trace.process_of(earlier) == trace.process_of(later)) {
+    const bool was_sent_back =
+        later.restore != kNone && trace.origin_of(later).time <= earlier.time;
+    return was_sent_back ? later.restore : later.origin;
+  }
+  // One process's seed is right as it is, if another has taken over its state.
+  for (const Id origin : {later.restore, later.origin, earlier.restore, earlier.origin}) {
+    if (origin != kNone && trace.origins[origin].is_adopted) return origin;
+  }
+  return later.origin;
 }
 
 /// A helper that seeds every framework is right as it is. Its call is not.

@@ -102,6 +102,8 @@ struct Origin {
   std::string seed;
   /// The draw that its seed may have come from.
   Id source = kNone;
+  /// A global generator is given a state that its process did not save.
+  bool is_adopted = false;
 
   bool is_unseeded() const { return kind == Kind::entropy || kind == Kind::fixed; }
 };

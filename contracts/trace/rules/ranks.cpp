@@ -1,6 +1,7 @@
 // Data-parallel ranks take different numbers for their masks, noise and augmentations.
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <set>
 #include <utility>
 #include <vector>
@@ -13,16 +14,51 @@
 namespace rngcheck::contracts::trace {
 namespace {
 
+/// Tells single values that are drawn item by item, as a batch is put together, from one choice.
+class ItemDraws {
+ public:
+  explicit ItemDraws(const Trace& trace) {
+    for (const Draw& draw : trace.draws) {
+      if (!draw.feeds_gradients || trace.processes[trace.process_of(draw)].rank < 0) continue;
+      const std::vector<int64_t>& shape = trace.op_of(draw).shape;
+      if (draw.node > trace.passes[draw.pass].first_node) {
+        if (shape.size() > 1) batch_sizes_.emplace(draw.pass, shape.front());
+      } else if (trace.is_choice(draw)) {
+        ++counts_[{draw.pass, draw.site}];
+      }
+    }
+  }
+
+  bool are_several(const Draw& draw) const { return count_of(draw) >= kFewestItems; }
+  /// As many as this rank has items, by the masks of the same pass.
+  bool fill_own_batch(const Draw& draw) const {
+    return are_several(draw) && batch_sizes_.contains({draw.pass, count_of(draw)});
+  }
+
+ private:
+  /// More than the sides of a volume, which ranks may choose together.
+  static constexpr int64_t kFewestItems = 4;
+
+  int64_t count_of(const Draw& draw) const {
+    const auto found = counts_.find({draw.pass, draw.site});
+    return found == counts_.end() ? 0 : found->second;
+  }
+
+  std::map<std::pair<Id, Id>, int64_t> counts_;
+  std::set<std::pair<Id, int64_t>> batch_sizes_;
+};
+
 /// Ranks must agree on an order to share out, on a choice such as a layer to skip, and on what a
 /// hook does to the gradients.
-bool should_differ(const Trace& trace, const Draw& draw) {
+bool should_differ(const Trace& trace, const ItemDraws& items, const Draw& draw) {
   if (draw.epoch != kNone) return trace.is_trained_on(draw.epoch) && trace.is_augmentation(draw);
   const Op& op = trace.op_of(draw);
+  if (!draw.feeds_gradients || draw.purpose != Draw::Purpose::program || op.is_permutation())
+    return false;
   // As for the indices of a whole batch, of which each rank takes a slice.
-  const bool picks_items = !trace.generators[draw.generator].is_global &&
-                           (op.dtype.starts_with("int") || op.name == "sample");
-  return !picks_items && draw.feeds_gradients && draw.purpose == Draw::Purpose::program &&
-         !trace.is_choice(draw) && !op.is_permutation();
+  const bool may_pick_items = op.dtype.starts_with("int") || op.name == "sample";
+  if (!trace.is_choice(draw)) return !may_pick_items || trace.generators[draw.generator].is_global;
+  return op.dtype.starts_with("float") ? items.are_several(draw) : items.fill_own_batch(draw);
 }
 
 Finding describe(const Trace& trace, Repeat repeat) {
@@ -33,11 +69,17 @@ Finding describe(const Trace& trace, Repeat repeat) {
   if (rank_of(low) > rank_of(high)) std::swap(low, high);
   const Id seeded = trace.origins[repeat.origin].site;
   const bool is_by_library = seeded != kNone && !trace.sites[seeded].library.empty();
+  const bool is_restored = trace.origins[repeat.origin].kind == Origin::Kind::restore;
   Finding finding = finding_for(trace, std::move(repeat));
   finding.seen = cat(name_of_process(trace, low), " and ", name_of_process(trace, high),
                      " take the same numbers of ", name_of_generator(trace, second), ", in ",
                      name_of_op(trace, second), ". ", finding.draws.size(),
                      " draws of data-parallel ranks overlap so.");
+  if (is_restored) {
+    finding.cause = "the ranks restore one state: only rank 0's was saved, or all had one seed";
+    finding.fix = "seed each rank with seed + rank, and save and restore each rank's own state";
+    return finding;
+  }
   finding.cause = "the ranks have one seed, so their batches get the same masks or augmentations";
   finding.fix = is_by_library ? "a trainer seeds every rank alike as it starts, so seed each with "
                                 "seed + rank after that, in a callback at the start of training; "
@@ -53,11 +95,12 @@ Judgement judge_ranks(const Trace& trace) {
   std::vector<Candidate> parallel;
   std::vector<Candidate> others;
   std::set<Id> ranks;
+  const ItemDraws items(trace);
   for (Id i = 0; i < trace.draws.size(); ++i) {
     const Draw& draw = trace.draws[i];
     const Id owner = trace.owner_of(trace.process_of(draw));
     const Process& rank = trace.processes[owner];
-    if (rank.rank < 0 || !should_differ(trace, draw)) continue;
+    if (rank.rank < 0 || !should_differ(trace, items, draw)) continue;
     const Id family = trace.op_of(draw).family;
     if (rank.replicas.size() < 2) {
       others.push_back({circle_of({rank.job, family}), owner, i});

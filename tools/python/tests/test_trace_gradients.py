@@ -145,9 +145,26 @@ def weights_are_updated_by_hand(fault):
             weight.grad = None
 
 
+def a_policy_samples_its_actions(fault):
+    model = network().eval()
+    for episode in range(3):
+        torch.manual_seed(1 if fault else 1 + episode)  # here
+        policy = torch.distributions.Normal(model(torch.ones(16)), 1.0)
+        policy.log_prob(policy.sample()).sum().backward()
+
+
+def noise_is_from_a_distribution(fault):
+    model = network().eval()
+    for i in range(3):
+        torch.manual_seed(1 if fault else 1 + i)  # here
+        step(model, torch.distributions.LogNormal(0.0, 1.0).sample((8, 16)))
+
+
 @pytest.mark.parametrize(
     "program",
     [
+        a_policy_samples_its_actions,
+        noise_is_from_a_distribution,
         a_mask_and_noise_share_a_seed,
         streams_are_too_close,
         a_recomputation_leaves_the_generator_behind,
@@ -174,6 +191,17 @@ def samples_from_fixed_noise_come_first():
         with torch.no_grad():
             model(z)
         step(model)
+
+
+def a_distribution_is_sampled_for_a_log():
+    model = network()
+    for _ in range(3):
+        policy = torch.distributions.Normal(model(torch.ones(16)), 1.0)
+        loss = policy.log_prob(policy.sample())
+        with torch.no_grad(), torch.random.fork_rng([]):
+            torch.manual_seed(1)
+            policy.sample(), torch.rand(16)
+        loss.sum().backward()
 
 
 def a_bootstrap_follows_each_epoch():
@@ -290,6 +318,7 @@ def folds_reset_one_model():
 @pytest.mark.parametrize(
     "program",
     [
+        a_distribution_is_sampled_for_a_log,
         an_attack_evaluates,
         two_gradients_are_compared,
         an_image_and_its_label_flip_together,

@@ -282,6 +282,7 @@ def test_a_look_at_the_data_is_no_epoch():
     assert_passes(report_of(program), "epochs")
 
 
+TWO_RANKS = ["-m", "torch.distributed.run", "--standalone", "--nproc-per-node", "2"]
 RANKS = """\
 import sys, random
 import numpy as np, torch, torch.distributed as dist
@@ -318,14 +319,49 @@ dist.destroy_process_group()
     ],
 )
 def test_ranks(tmp_path, mode, expected):
-    launch = ["-m", "torch.distributed.run", "--standalone", "--nproc-per-node", "2"]
-    done = record("trace", *launch, script(tmp_path, RANKS), mode, cwd=tmp_path)
+    done = record("trace", *TWO_RANKS, script(tmp_path, RANKS), mode, cwd=tmp_path)
     assert done.returncode == (1 if expected else 0), done.stderr
     found = {(each["subject"], each["contract"]) for each in failures_in(tmp_path / "trace")}
     assert found == expected
     assert ("not known to be data-parallel" in " ".join(done.stderr.split())) == (mode == "alone")
     if mode == "sound":
         assert cli("check", tmp_path / "trace", "--require", "ranks,sampler").returncode == 0
+
+
+RANKS_WITHOUT_A_LOADER = """\
+import sys, random
+import numpy as np, torch, torch.distributed as dist
+dist.init_process_group("gloo")
+rank = dist.get_rank()
+own = rank * (sys.argv[1] == "sound")
+torch.manual_seed(1 + rank)
+model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(4, 4))
+states = [None, None]
+dist.all_gather_object(states, torch.get_rng_state().tolist())
+torch.set_rng_state(torch.tensor(states[own], dtype=torch.uint8))
+gains = random.Random(10 + own)
+shifts = np.random.default_rng(20 + own)
+common = random.Random(30)
+for step in range(3):
+    indices = [common.randrange(99) for _ in range(8)][rank::2]
+    sides = [common.uniform(1, 2) for _ in range(2)]
+    x = torch.stack([torch.ones(4).roll(int(shifts.integers(4))) * gains.random() for _ in indices])
+    x = model(x)
+    for layer in range(4):
+        x = x.tanh() if common.random() < 0.5 else x + 1
+    torch.nn.functional.dropout(x).sum().backward()
+dist.destroy_process_group()
+"""
+
+
+@pytest.mark.parametrize(("mode", "lines"), [("fault", [10, 11, 12]), ("sound", [])])
+def test_ranks_that_restore_one_state_or_augment_items_alike(tmp_path, mode, lines):
+    job = script(tmp_path, RANKS_WITHOUT_A_LOADER)
+    done = record("trace", *TWO_RANKS, job, mode, cwd=tmp_path)
+    assert done.returncode == (1 if lines else 0), done.stderr
+    found = {(each["subject"], each["contract"]) for each in failures_in(tmp_path / "trace")}
+    assert found == {(f"job.py:{line}", "ranks") for line in lines}
+    assert ("restore one state" in " ".join(done.stderr.split())) == bool(lines)
 
 
 def draw_from(generator, seed):

@@ -10,7 +10,9 @@ import heapq
 import importlib
 import itertools
 import os
+import sys
 from collections.abc import Iterable
+from types import FrameType
 from typing import Any
 
 from .log import Log
@@ -37,6 +39,8 @@ class _Thread(_thread._local):
     passes = 0
     has_optimizer = False
     test: str | None = None
+    is_sampling = False
+    """A distribution has left grad mode for its `sample`, which is no evaluation."""
 
     def __init__(self) -> None:
         self.weights: dict[int, tuple[int, int, bytes]] = {}
@@ -46,7 +50,8 @@ _local = _Thread()
 
 
 def _moment() -> tuple[int, int]:
-    return _next_node(), torch.is_grad_enabled() * GRAD_ENABLED | (_graph_task() >= 0) * IN_BACKWARD
+    has_grad = torch.is_grad_enabled() or _local.is_sampling
+    return _next_node(), has_grad * GRAD_ENABLED | (_graph_task() >= 0) * IN_BACKWARD
 
 
 def _survey(roots: Iterable[Any]) -> tuple[int, int, int, list[Any]]:
@@ -142,18 +147,40 @@ def _running_backward(original: Function) -> Function:
     return run
 
 
-def _leaving_grad_mode(original: Function) -> Function:
-    """What was drawn just before is then taken to be for an evaluation."""
+def _begin_evaluation() -> None:
+    """What was drawn just before is taken to be for it."""
+    thread = RECORDER.thread
+    if thread.awaits_graph >= 0:
+        node, thread.awaits_graph = thread.awaits_graph, -1
+        if node == _next_node():
+            RECORDER.safely(lambda log: log.event("no_grad", 0, str(node)))
 
-    def leave(self: Any, *args: Any, **kwargs: Any) -> Any:
-        thread = RECORDER.thread
-        if thread.awaits_graph >= 0:
-            node, thread.awaits_graph = thread.awaits_graph, -1
-            if node == _next_node():
-                RECORDER.safely(lambda log: log.event("no_grad", 0, str(node)))
-        return original(self, *args, **kwargs)
 
-    return leave
+def _is_for_a_distribution() -> bool:
+    frame: FrameType | None = sys._getframe(2)
+    while frame and frame.f_globals.get("__name__") == "torch.autograd.grad_mode":
+        frame = frame.f_back
+    return bool(frame and frame.f_globals.get("__package__") == "torch.distributions")
+
+
+def _setting_grad_mode(original: Function) -> Function:
+    def construct(self: Any, mode: bool) -> None:
+        was_sampling = _local.is_sampling
+        if mode or torch.is_grad_enabled():
+            _local.is_sampling = not mode and _is_for_a_distribution()
+        if not (was_sampling or _local.is_sampling):
+            _begin_evaluation()
+        original(self, mode)
+
+    return construct
+
+
+def _entering_inference(original: Function) -> Function:
+    def enter(self: Any) -> Any:
+        _begin_evaluation()
+        return original(self)
+
+    return enter
 
 
 def _making_parameter(original: Function) -> Function:
@@ -199,7 +226,7 @@ def install(patches: Patches) -> None:
     patches.wrap(torch.optim.Optimizer, "__init__", _making_optimizer)
     patches.wrap(torch.autograd, "_engine_run_backward", _running_backward)
     # `no_grad` itself must stay as TorchScript finds it. It calls the first of these.
-    patches.wrap(torch.set_grad_enabled, "__init__", _leaving_grad_mode)
-    patches.wrap(torch.inference_mode, "__enter__", _leaving_grad_mode)
+    patches.wrap(torch.set_grad_enabled, "__init__", _setting_grad_mode)
+    patches.wrap(torch.inference_mode, "__enter__", _entering_inference)
     patches.wrap(torch.nn.Parameter, "__new__", _making_parameter)
     patches.wrap(torch.nn.Module, "load_state_dict", _loading_weights)
