@@ -45,7 +45,7 @@ class ProcessGradients {
     // Noise for each step, unlike a job's data or an epoch's samples, comes before passes in a row.
     for (const Id i : before_graphs_) {
       Draw& draw = trace_.draws[i];
-      draw.feeds_gradients = passes_by_line_[trace_.site_of(draw).line].recurs;
+      draw.feeds_gradients = passes_by_line_[{draw.thread, trace_.site_of(draw).line}].recurs;
     }
   }
 
@@ -80,7 +80,7 @@ class ProcessGradients {
     const Pass& pass = trace_.passes[index];
     last_pass_[pass.thread].pass = index;
     if (pass.first_node > pass.last_node) return;
-    const Id previous = std::exchange(last_by_site_[pass.site].pass, index);
+    const Id previous = std::exchange(last_by_site_[{pass.thread, pass.site}].pass, index);
     const auto first = waiting_.lower_bound({pass.thread, pass.first_node});
     const auto end = waiting_.upper_bound({pass.thread, pass.last_node});
     for (const auto& [key, i] : std::ranges::subrange(first, end)) {
@@ -94,7 +94,7 @@ class ProcessGradients {
                  comes_before(site, trace_.sites[pass.site])) {
         draw.pass = index;
         before_graphs_.push_back(i);
-        Recurrence& line = passes_by_line_[site.line];
+        Recurrence& line = passes_by_line_[{draw.thread, site.line}];
         // A shuffle by hand is for an epoch of steps.
         line.recurs |= line.pass != kNone && line.pass != index &&
                        (line.pass == previous || trace_.op_of(draw).is_permutation());
@@ -108,11 +108,13 @@ class ProcessGradients {
   const Process& process_;
   /// By thread, for those that run passes.
   std::map<Id, Recurrence> last_pass_;
-  std::map<Id, Recurrence> last_by_site_;
+  /// By thread and site.
+  std::map<std::pair<Id, Id>, Recurrence> last_by_site_;
   /// By thread and node.
   std::multimap<std::pair<Id, uint64_t>, Id> waiting_;
   std::vector<Id> before_graphs_;
-  std::map<Id, Recurrence> passes_by_line_;
+  /// By thread and line.
+  std::map<std::pair<Id, Id>, Recurrence> passes_by_line_;
 };
 
 /// `next` is when the loader was asked for another.

@@ -108,6 +108,7 @@ class Reader {
         {"batch", &Reader::read_batch},
         {"exhausted", &Reader::read_exhausted},
         {"shard", &Reader::read_shard},
+        {"subclass_shard", &Reader::read_subclass_shard},
         {"rank", &Reader::read_rank},
         {"replicas", &Reader::read_replicas},
         {"unseen", &Reader::read_unseen}};
@@ -133,6 +134,17 @@ class Reader {
     return flags;
   }
 
+  bool shuffles_last_shard(const Draw& draw) const {
+    if (trace_.shards.empty() || trace_.shards.back().process != trace_.process_of(draw))
+      return false;
+    const Shard& shard = trace_.shards.back();
+    const Op& op = trace_.op_of(draw);
+    return trace_.site_of(draw).is(Within::distributed_sampler) ||
+           (shard.draw == kNone && draw.epoch != kNone &&
+            trace_.epochs[draw.epoch].shard == size_of(trace_.shards) - 1 &&
+            !trace_.is_fetch(draw) && op.is_permutation() && op.count == shard.items);
+  }
+
   void read_draw(Event& event) {
     Draw draw;
     draw.generator = definitions_.find(Kind::generator, event.next());
@@ -151,8 +163,7 @@ class Reader {
     if (site.is(Within::initialiser)) models_.note_initialiser();
     if (site.is(Within::worker_seed) && draw.epoch != kNone)
       trace_.epochs[draw.epoch].seed_draw = index;
-    if (site.is(Within::distributed_sampler) && !trace_.shards.empty() &&
-        trace_.shards.back().process == trace_.process_of(draw)) {
+    if (shuffles_last_shard(draw)) {
       trace_.shards.back().draw = index;
       if (draw.epoch != kNone) trace_.epochs[draw.epoch].shard = size_of(trace_.shards) - 1;
     }
@@ -262,6 +273,12 @@ class Reader {
     trace_.shards.push_back({trace_.process_of(event.moment), event.moment.site, event.count(),
                              event.next(), definitions_.find_if_any(Kind::site, event.next()),
                              definitions_.find_if_any(Kind::site, event.next())});
+  }
+
+  void read_subclass_shard(Event& event) {
+    read_shard(event);
+    trace_.shards.back().items = event.count();
+    epoch_of(event).shard = size_of(trace_.shards) - 1;
   }
 
   void read_rank(Event& event) {

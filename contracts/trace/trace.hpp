@@ -74,6 +74,12 @@ struct Op {
 
   /// Code without hooks moved the generator, so its size is unknown.
   bool is_jump() const { return name == "jump" || name == "graph_replay"; }
+  /// The shape of a `multinomial` is that of its weights.
+  bool gives_one_value() const {
+    return name == "multinomial"
+               ? !shape.empty() && count == shape.back() && parameters.ends_with("num_samples=1")
+               : count == 1;
+  }
   bool is_permutation() const {
     return name == "randperm" || name == "shuffle" || name == "permutation" || name == "permuted";
   }
@@ -215,6 +221,8 @@ struct Shard {
   std::string epoch;
   Id made = kNone;
   Id set_epoch = kNone;
+  /// The dataset's length, if a subclass shuffles for itself. It may also shuffle its own part.
+  int64_t items = 0;
   Id draw = kNone;
 };
 
@@ -301,7 +309,8 @@ struct Trace {
   }
   /// It gives one value, and is not the seed of a compiled mask.
   bool is_choice(const Draw& draw) const {
-    return op_of(draw).count == 1 && !op_of(draw).is_jump() && !site_of(draw).is(Within::compiled);
+    return op_of(draw).gives_one_value() && !op_of(draw).is_jump() &&
+           !site_of(draw).is(Within::compiled);
   }
   bool is_trained_on(Id epoch) const { return epoch != kNone && epochs[epoch].pass != kNone; }
 };

@@ -22,30 +22,34 @@ class ItemDraws {
       if (!draw.feeds_gradients || trace.processes[trace.process_of(draw)].rank < 0) continue;
       const std::vector<int64_t>& shape = trace.op_of(draw).shape;
       if (draw.node > trace.passes[draw.pass].first_node) {
-        if (shape.size() > 1) batch_sizes_.emplace(draw.pass, shape.front());
+        in_model_.insert(draw.site);
+        if (shape.size() > 1 && shape.front() > 0)
+          batch_sizes_.try_emplace(draw.pass, shape.front());
       } else if (trace.is_choice(draw)) {
         ++counts_[{draw.pass, draw.site}];
       }
     }
   }
 
-  bool are_several(const Draw& draw) const { return count_of(draw) >= kFewestItems; }
-  /// As many as this rank has items, by the masks of the same pass.
-  bool fill_own_batch(const Draw& draw) const {
-    return are_several(draw) && batch_sizes_.contains({draw.pass, count_of(draw)});
+  /// There must be one index for each item, since more may pick a whole batch to share out.
+  bool contains(const Draw& draw, bool may_be_index) const {
+    const auto count = counts_.find({draw.pass, draw.site});
+    if (count == counts_.end() || count->second < kFewestItems || in_model_.contains(draw.site))
+      return false;
+    const auto size = batch_sizes_.find(draw.pass);
+    if (size == batch_sizes_.end()) return !may_be_index;
+    return may_be_index ? count->second == size->second : count->second % size->second == 0;
   }
 
  private:
   /// More than the sides of a volume, which ranks may choose together.
   static constexpr int64_t kFewestItems = 4;
 
-  int64_t count_of(const Draw& draw) const {
-    const auto found = counts_.find({draw.pass, draw.site});
-    return found == counts_.end() ? 0 : found->second;
-  }
-
+  /// By pass and site.
   std::map<std::pair<Id, Id>, int64_t> counts_;
-  std::set<std::pair<Id, int64_t>> batch_sizes_;
+  /// By pass, as its first mask has it.
+  std::map<Id, int64_t> batch_sizes_;
+  std::set<Id> in_model_;
 };
 
 /// Ranks must agree on an order to share out, on a choice such as a layer to skip, and on what a
@@ -58,7 +62,7 @@ bool should_differ(const Trace& trace, const ItemDraws& items, const Draw& draw)
   // As for the indices of a whole batch, of which each rank takes a slice.
   const bool may_pick_items = op.dtype.starts_with("int") || op.name == "sample";
   if (!trace.is_choice(draw)) return !may_pick_items || trace.generators[draw.generator].is_global;
-  return op.dtype.starts_with("float") ? items.are_several(draw) : items.fill_own_batch(draw);
+  return items.contains(draw, !op.dtype.starts_with("float") || op.name == "multinomial");
 }
 
 Finding describe(const Trace& trace, Repeat repeat) {

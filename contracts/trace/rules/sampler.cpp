@@ -23,12 +23,19 @@ Finding describe(const Trace& trace, const Shard& first, const Shard& second) {
   if (first.epoch != second.epoch) {
     finding.cause = "the ranks give set_epoch different numbers, or only some call it";
     finding.fix = "call sampler.set_epoch(epoch) on every rank, with the same epoch";
+  } else if (trace.generators[draw.generator].is_global) {
+    finding.cause = "the sampler shuffles with a global generator, which differs by rank";
+    finding.fix = "shuffle with a generator that every rank seeds with the same seed + epoch";
   } else {
     finding.cause = "the sampler's seed depends on the rank";
     finding.fix = "give DistributedSampler the same seed on every rank";
   }
+  if (second.items > 0) {
+    add_place(finding.places, trace, "drawn at", draw.site);
+    add_origin(finding.places, trace, trace.origin_of(draw));
+  }
   for (const Shard* shard : {&first, &second}) {
-    add_place(finding.places, trace, "drawn at", shard->site);
+    if (shard->items == 0) add_place(finding.places, trace, "drawn at", shard->site);
     add_place(finding.places, trace, "sampler", shard->made);
     add_place(finding.places, trace, "set_epoch", shard->set_epoch);
   }

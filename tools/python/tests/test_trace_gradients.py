@@ -269,6 +269,25 @@ def threads_share_the_default_generator():
         thread.join()
 
 
+def threads_make_the_same_data():
+    turn = threading.Barrier(2)
+
+    def chain():
+        x = torch.randn(8, generator=torch.Generator().manual_seed(1))
+        mean = torch.zeros(8, requires_grad=True)
+        for _ in range(2):
+            noise = torch.rand(8)
+            (mean - x + noise).square().sum().backward()
+            turn.wait()
+
+    torch.manual_seed(0)
+    threads = [threading.Thread(target=chain) for _ in range(2)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+
+
 def an_attack_evaluates():
     model = network()
     for _ in range(3):
@@ -319,6 +338,7 @@ def folds_reset_one_model():
     "program",
     [
         a_distribution_is_sampled_for_a_log,
+        threads_make_the_same_data,
         an_attack_evaluates,
         two_gradients_are_compared,
         an_image_and_its_label_flip_together,

@@ -341,14 +341,15 @@ dist.all_gather_object(states, torch.get_rng_state().tolist())
 torch.set_rng_state(torch.tensor(states[own], dtype=torch.uint8))
 gains = random.Random(10 + own)
 shifts = np.random.default_rng(20 + own)
-common = random.Random(30)
+common, tasks = random.Random(30), torch.Generator().manual_seed(40)
 for step in range(3):
     indices = [common.randrange(99) for _ in range(8)][rank::2]
     sides = [common.uniform(1, 2) for _ in range(2)]
+    task = torch.multinomial(torch.ones(3), 1, generator=tasks)
     x = torch.stack([torch.ones(4).roll(int(shifts.integers(4))) * gains.random() for _ in indices])
-    x = model(x)
-    for layer in range(4):
-        x = x.tanh() if common.random() < 0.5 else x + 1
+    for layer in range(5):
+        if common.random() < 0 or layer == 3:
+            x = model(x)
     torch.nn.functional.dropout(x).sum().backward()
 dist.destroy_process_group()
 """
@@ -362,6 +363,39 @@ def test_ranks_that_restore_one_state_or_augment_items_alike(tmp_path, mode, lin
     found = {(each["subject"], each["contract"]) for each in failures_in(tmp_path / "trace")}
     assert found == {(f"job.py:{line}", "ranks") for line in lines}
     assert ("restore one state" in " ".join(done.stderr.split())) == bool(lines)
+
+
+OWN_SAMPLERS = """\
+import sys
+import torch, torch.distributed as dist
+from torch.utils.data import DataLoader, DistributedSampler
+dist.init_process_group("gloo")
+torch.manual_seed(dist.get_rank())
+class Whole(DistributedSampler):
+    def __iter__(self):
+        common = torch.Generator().manual_seed(self.epoch) if sys.argv[1] == "sound" else None
+        own = torch.randperm(16, generator=common)[self.rank::2]
+        return iter(own[torch.randperm(8)].tolist())
+class Part(DistributedSampler):
+    def __iter__(self):
+        yield from (2 * torch.randperm(8) + self.rank).tolist()
+class Reversed(DistributedSampler):
+    def __iter__(self):
+        return reversed(list(super().__iter__()))
+samplers = [Part(range(16)), Reversed(range(16))]
+samplers.append(Whole(range(16)))
+for sampler in samplers:
+    list(DataLoader(range(16), 4, sampler=sampler))
+dist.destroy_process_group()
+"""
+
+
+@pytest.mark.parametrize("mode", ["fault", "sound"])
+def test_a_samplers_subclass_shuffles_the_whole_dataset_alike(tmp_path, mode):
+    done = record("trace", *TWO_RANKS, script(tmp_path, OWN_SAMPLERS), mode, cwd=tmp_path)
+    found = [(each["subject"], each["contract"]) for each in failures_in(tmp_path / "trace")]
+    assert found == ([("job.py:18", "sampler")] if mode == "fault" else []), done.stderr
+    assert ("job.py:9" if found else "2 shuffles held") in done.stderr
 
 
 def draw_from(generator, seed):

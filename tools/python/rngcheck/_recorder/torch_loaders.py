@@ -4,7 +4,7 @@ import contextlib
 import importlib
 import os
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from typing import Any
 
 from .log import Log
@@ -69,6 +69,25 @@ def _series_of(log: Log, dataset: Any) -> int:
     return series
 
 
+def _describe_shard(log: Log, sampler: Any) -> tuple[object, ...]:
+    sites = (_known.get(log, sampler, what) for what in ("made", "set_epoch"))
+    return int(sampler.num_replicas), str(sampler.epoch), *sites
+
+
+def _note_subclass(log: Log, loader: Any, epoch: int) -> None:
+    """A DistributedSampler with an `__iter__` of its own meets no hook as it shuffles."""
+    sampler = getattr(loader.batch_sampler, "__dict__", {}).get("sampler", loader.sampler)
+    base = data.DistributedSampler
+    if not isinstance(sampler, base) or type(sampler).__iter__ is base.__iter__:
+        return
+    if {"dataset", "num_replicas", "epoch"} <= vars(sampler).keys() and isinstance(
+        sampler.dataset, Sized
+    ):
+        RECORDER.event(
+            log, "subclass_shard", *_describe_shard(log, sampler), len(sampler.dataset), epoch
+        )
+
+
 def _begin_epoch(log: Log, loader: Any) -> None:
     number = _known.get(log, loader, "number")
     if not number:
@@ -82,6 +101,7 @@ def _begin_epoch(log: Log, loader: Any) -> None:
         _known.set(log, loader, "number", number)
     epoch = _known.set(log, loader, "epoch", log.new_number())
     RECORDER.event(log, "epoch", epoch, number)
+    _note_subclass(log, loader, epoch)
 
 
 def _note_workers(log: Log, iterator: Any, epoch: int) -> None:
@@ -120,8 +140,7 @@ def _fetching(original: Function) -> Function:
 
 
 def _write_shard(log: Log, sampler: Any) -> None:
-    sites = (_known.get(log, sampler, what) for what in ("made", "set_epoch"))
-    RECORDER.event(log, "shard", int(sampler.num_replicas), str(sampler.epoch), *sites)
+    RECORDER.event(log, "shard", *_describe_shard(log, sampler))
 
 
 def _sharding(original: Function) -> Function:
