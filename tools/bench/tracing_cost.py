@@ -18,7 +18,7 @@ from typing import Any
 _WARM_UP = 10
 
 
-def _train(batch: int, length: int, steps: int) -> None:
+def _train(batch: int, length: int, steps: int) -> dict[str, float]:
     torch: Any = importlib.import_module("torch")
     transformers: Any = importlib.import_module("transformers")
     torch.use_deterministic_algorithms(True)  # Or no two runs would have the same loss.
@@ -38,7 +38,7 @@ def _train(batch: int, length: int, steps: int) -> None:
         optimizer.zero_grad()
         last = loss.item()
         seconds.append(time.perf_counter() - start)
-    print(json.dumps({"ms": 1000 * statistics.median(seconds[_WARM_UP:]), "loss": last}))
+    return {"ms": 1000 * statistics.median(seconds[_WARM_UP:]), "loss": last}
 
 
 def _draw(count: int) -> None:
@@ -62,15 +62,17 @@ def _step(options: argparse.Namespace) -> None:
     environment = {**os.environ, "CUBLAS_WORKSPACE_CONFIG": ":4096:8"}
     job = [sys.executable, __file__, "-", "train", *sys.argv[3:]]
     commands = {"alone": job, "traced": [options.rngcheck, "trace", "run", "--", *job]}
-    runs: dict[str, list[dict[str, float]]] = {name: [] for name in commands}
+    runs: dict[str, list[list[dict[str, float]]]] = {name: [] for name in commands}
     for _ in range(options.rounds):
         for name, command in commands.items():
             done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
             runs[name].append(json.loads(done.stdout))
-    for name, own in runs.items():
-        print(name, *(f"{run['ms']:.2f} ms (loss {run['loss']!r})" for run in own), sep="  ")
-    alone, traced = (statistics.median(run["ms"] for run in own) for own in runs.values())
-    print(f"traced is {100 * (traced / alone - 1):+.1f}%")
+    for i, batch in enumerate(options.batches):
+        print(f"{batch} x {options.length} tokens")
+        for name, own in runs.items():
+            print(f"  {name}", *("{ms:.2f} ms (loss {loss!r})".format(**run[i]) for run in own))
+        alone, traced = (statistics.median(run[i]["ms"] for run in own) for own in runs.values())
+        print(f"  traced is {100 * (traced / alone - 1):+.1f}%")
 
 
 def _check(options: argparse.Namespace) -> None:
@@ -92,12 +94,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rngcheck")
     parser.add_argument("what", choices=["step", "check", "train", "draw"])
-    for name, default in (("batch", 8), ("length", 1024), ("steps", 50), ("rounds", 3)):
+    parser.add_argument("--batches", type=int, nargs="+", default=[4, 8, 12, 16])
+    for name, default in (("length", 1024), ("steps", 25), ("rounds", 2)):
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--draws", type=int, default=1_000_000)
     options = parser.parse_args()
     if options.what == "train":
-        _train(options.batch, options.length, options.steps)
+        print(json.dumps([_train(each, options.length, options.steps) for each in options.batches]))
     elif options.what == "draw":
         _draw(options.draws)
     else:
