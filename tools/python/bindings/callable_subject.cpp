@@ -210,7 +210,7 @@ class CallableSubject final : public Subject {
   std::shared_ptr<void> launch_as(GpuGeometry geometry) const override {
     const nb::gil_scoped_acquire locked;
     const Shared launch =
-        share(nb::module_::import_("rngcheck._launch")
+        share(nb::module_::import_("rngcheck._recorder.launch")
                   .attr("Launch")(info.gpu, geometry.sm_count, geometry.threads_per_sm));
     return {launch.get(), [launch](void*) { in_python([&] { launch->attr("close")(); }); }};
   }

@@ -50,9 +50,10 @@ def test_the_properties_are_put_back_after_an_error(torch):
 def test_a_launch_that_does_not_take_hold_is_refused(torch, monkeypatch):
     import ctypes
 
-    monkeypatch.setattr(
-        "rngcheck._recorder.launch._fields", lambda device: [ctypes.c_int(), ctypes.c_int()]
-    )
+    from rngcheck._recorder import launch
+
+    monkeypatch.setattr(launch, "_fields", lambda device: [ctypes.c_int(), ctypes.c_int()])
+    monkeypatch.setattr(launch, "_has_grid_of", launch._has_grid_of.__wrapped__)  # It is cached.
     with pytest.raises(RuntimeError, match="did not follow"):
         audit(lambda n: torch.rand(n, device="cuda"), rng="torch", gpu="t4")
 
