@@ -30,15 +30,12 @@ Finding describe(const Trace& trace, const Shard& first, const Shard& second) {
     finding.cause = "the sampler's seed depends on the rank";
     finding.fix = "give DistributedSampler the same seed on every rank";
   }
-  if (second.items > 0) {
-    add_place(finding.places, trace, "drawn at", draw.site);
-    add_origin(finding.places, trace, trace.origin_of(draw));
-  }
   for (const Shard* shard : {&first, &second}) {
-    if (shard->items == 0) add_place(finding.places, trace, "drawn at", shard->site);
+    add_place(finding.places, trace, "drawn at", trace.draws[shard->draw].site);
     add_place(finding.places, trace, "sampler", shard->made);
     add_place(finding.places, trace, "set_epoch", shard->set_epoch);
   }
+  if (second.items > 0) add_origin(finding.places, trace, trace.origin_of(draw));
   add_loader(finding.places, trace, draw.epoch);
   return finding;
 }
