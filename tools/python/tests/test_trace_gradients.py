@@ -269,25 +269,6 @@ def threads_share_the_default_generator():
         thread.join()
 
 
-def threads_make_the_same_data():
-    turn = threading.Barrier(2)
-
-    def chain():
-        x = torch.randn(8, generator=torch.Generator().manual_seed(1))
-        mean = torch.zeros(8, requires_grad=True)
-        for _ in range(2):
-            noise = torch.rand(8)
-            (mean - x + noise).square().sum().backward()
-            turn.wait()
-
-    torch.manual_seed(0)
-    threads = [threading.Thread(target=chain) for _ in range(2)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-
-
 def an_attack_evaluates():
     model = network()
     for _ in range(3):
@@ -338,7 +319,6 @@ def folds_reset_one_model():
     "program",
     [
         a_distribution_is_sampled_for_a_log,
-        threads_make_the_same_data,
         an_attack_evaluates,
         two_gradients_are_compared,
         an_image_and_its_label_flip_together,
@@ -356,6 +336,28 @@ def folds_reset_one_model():
 )
 def test_an_intended_repeat_passes(program):
     assert_passes(traced(program).report(), "reuse")
+
+
+def test_threads_may_each_make_the_same_data(monkeypatch):
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")  # Or each thread would start a new training.
+    turn = threading.Barrier(2)
+
+    def chain():
+        x = torch.randn(8, generator=torch.Generator().manual_seed(1))
+        mean = torch.zeros(8, requires_grad=True)
+        for _ in range(2):
+            noise = torch.rand(8)
+            (mean - x + noise).square().sum().backward()
+            turn.wait()
+
+    torch.manual_seed(0)
+    threads = [threading.Thread(target=chain) for _ in range(2)]
+    with rngcheck.trace() as run:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    assert_passes(run.report(), "reuse")
 
 
 def through_blocks(block, **options):
