@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "contracts/laws/rounding.hpp"
 #include "contracts/planning/seeking.hpp"
 #include "contracts/planning/trial_planner.hpp"
 
@@ -18,14 +19,40 @@ Array converted(const Array& array, DType dtype) {
   return result;
 }
 
+/// The other side's outcome. A model of rounding gets the very input that the subject has.
+Outcome expected_of(Context& context, const Trial& trial, const Counterpart& other) {
+  const Subject& subject = context.subject();
+  const Target target = context.target.beside(*other.subject, other.backend);
+  Trial modelled = trial;
+  // The earlier calls have the sizes that the subject takes, though a model takes any.
+  if (other.subject != &subject) {
+    for (int64_t& n : modelled.earlier) n = resized(subject, trial, n).size();
+  }
+  // A subject that is given no input is held to the model on ones.
+  if (subject.signature(trial).inputs.empty()) modelled.inputs = Inputs::ones;
+  if (other.subject == &subject ||
+      rounded_input(other.subject->expectation({.shape = {1}})) == nullptr)
+    return evaluate(target, modelled);
+
+  const Expected law = subject.expectation(trial);
+  const Array* const input = rounded_input(law);
+  if (input == nullptr || input->dtype() != DType::f32) {
+    throw NotCovered(cat(other.name, " needs an input 0 of f32, and 'rounding' as ",
+                         context.spelling.of("expect")));
+  }
+  modelled.shape = input->operand.shape;
+  Rig rig(target, modelled);
+  rig.replace_input(0, *input);
+  const auto state = rig.start();
+  rig.run(*state);
+  return {rig.outputs(), state->offset()};
+}
+
 std::optional<Failure> compare_with(Context& context, const Trial& trial,
                                     const Counterpart& other) {
   const bool is_model = other.subject != &context.subject();
   const Outcome actual = evaluate(context.target, trial);
-  // A subject that is given no input is held to the model on ones.
-  Trial modelled = trial;
-  if (context.subject().signature(trial).inputs.empty()) modelled.inputs = Inputs::ones;
-  Outcome expected = evaluate(context.target.beside(*other.subject, other.backend), modelled);
+  Outcome expected = expected_of(context, trial, other);
   if (is_model) {
     expected.outputs.resize(1);
     Array& model = expected.outputs.front();

@@ -47,9 +47,12 @@ std::optional<Failure> compare_output(const Array& output, const Digest& pinned,
 
 /// Nothing if this back end must give the case's own bits.
 std::optional<Tolerance> bound_for(Context& context, const GoldenCase& pinned) {
-  // A subject with a bound models a GPU kernel, so upstream's values are the GPU's.
+  // Upstream's values are a GPU's, unless this is the profile of a CPU's stream.
+  const SubjectInfo& info = context.info();
+  const bool models_a_cpu =
+      info.backends.front() == Backend::reference && !info.settings.front().geometry;
   const Backend origin =
-      pinned.recorded_from.empty() ? context.info().backends.front() : Backend::cuda;
+      pinned.recorded_from.empty() || models_a_cpu ? info.backends.front() : Backend::cuda;
   std::optional<Tolerance> bound;
   if (context.target.backend != origin) bound = context.subject().tolerance(pinned.trial.setting);
   if (bound) context.notes.insert("some by their samples alone, within the declared bound");

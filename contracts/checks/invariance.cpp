@@ -57,6 +57,12 @@ std::optional<Failure> check_placement(Context& context, const Trial& trial) {
                       "words go to elements by address, vector width or thread, not by index");
 }
 
+Array piece_of(const Array& whole, int64_t first, const Operand& operand) {
+  Array piece = whole.slice(first, element_count(operand.shape));
+  piece.operand = operand;
+  return piece;
+}
+
 std::optional<Failure> check_split(Context& context, Trial whole) {
   const int64_t multiple = context.info().promises.split_multiple;
   whole.inputs = Inputs::ones;
@@ -82,6 +88,15 @@ std::optional<Failure> check_split(Context& context, Trial whole) {
 
   Rig first(context.target, head);
   Rig second(context.target, tail);
+  // An input that is made for the call's size has to be cut too.
+  const Rig uncut(context.target, whole);
+  for (size_t i = 0; i < uncut.inputs().size(); ++i) {
+    const Array& input = uncut.inputs()[i];
+    const int64_t cut = first.inputs()[i].size();
+    if (cut + second.inputs()[i].size() != input.size()) continue;
+    first.replace_input(i, piece_of(input, 0, first.inputs()[i].operand));
+    second.replace_input(i, piece_of(input, cut, second.inputs()[i].operand));
+  }
   const auto state = first.start();
   first.run(*state);
   second.run(*state);

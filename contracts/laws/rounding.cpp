@@ -38,6 +38,8 @@ class RoundingLaw final : public Expectation {
     });
   }
 
+  const Array& input() const { return input_; }
+
   /// Only an input beyond the grid may overflow.
   std::optional<Outlier> first_outside(const Array& output) const override {
     if (!first_not_finite(output)) return std::nullopt;
@@ -122,6 +124,11 @@ void validate_rounded(const Operand& input, const Operand& output) {
 }
 
 Expected make_rounding(Array input) { return std::make_shared<RoundingLaw>(std::move(input)); }
+
+const Array* rounded_input(const Expected& law) {
+  const auto* const rounding = dynamic_cast<const RoundingLaw*>(law.get());
+  return rounding != nullptr ? &rounding->input() : nullptr;
+}
 
 void fill_for_rounding(Array& input, DType output) {
   auto [least, most] = exponents_for(output);

@@ -8,6 +8,7 @@
 
 #include "contracts/subjects/profile_subject.hpp"
 #include "impl/profiles/standard_ops.hpp"
+#include "impl/profiles/torch/versions.hpp"
 #include "rngcheck/cuda.hpp"
 
 namespace rngcheck::contracts {
@@ -28,9 +29,13 @@ Model hold_to_model(SubjectInfo& info, const LoadSpec& spec, DType dtype,
     refuse(spec.spelling.of("like"), " takes PROFILE:OP, such as torch-cuda:uniform, not '",
            spec.like, "'");
   }
-  const Profile& profile = find_profile(names[0]);
+  const std::optional<detail::TorchRelease> release = detail::torch_release(names[0]);
+  const Profile& profile = release ? release->profile : find_profile(names[0]);
   const std::string op_name = profile.op_named(names[1]);
-  const OpInfo& op = op_for(profile, op_name, dtype);
+  OpInfo op = op_for(profile, op_name, dtype);
+  if (release) release->require_modelled(op);
+  // The bound of a CPU's stream is for our kernel's copy of it. The reference has its very bits.
+  if (!profile.needs_geometry) op.tolerance = nullptr;
   Setting& setting = info.settings.front() = spec.setting;
   const char* const law = detail::definition_of(op).law;
   if (expected && law != nullptr && expected->name == law)
@@ -54,7 +59,11 @@ Model hold_to_model(SubjectInfo& info, const LoadSpec& spec, DType dtype,
            " has no offset, but the subject's state has one; name another profile, or give a "
            "kernel a `state` of its own (see rngcheck/subject.h)");
   }
-  if (!model->info.remark.empty()) info.remark = cat(spec.like, " is ", model->info.remark);
+  std::vector<std::string> remarks;
+  if (release) remarks.push_back(release->remark);
+  if (!model->info.remark.empty())
+    remarks.push_back(cat(profile.name, ':', op.name, " is ", model->info.remark));
+  if (!remarks.empty()) info.remark = join(remarks, "; ");
   // Only the GPU gives the original's own bits where its functions are approximate.
   return {model, on_gpu && op.tolerance ? Backend::cuda : Backend::reference};
 }

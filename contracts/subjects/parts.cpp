@@ -8,6 +8,7 @@
 #include <span>
 
 #include "contracts/calling/guarded_buffer.hpp"
+#include "impl/profiles/op_definition.hpp"
 
 namespace rngcheck::contracts {
 
@@ -21,10 +22,12 @@ void stream_part(ProfileGenerator& generator, const Request& request, Part wante
   const int64_t aligned_end =
       std::min(request.n, (end + kPartMultiple - 1) / kPartMultiple * kPartMultiple);
 
+  const OpInfo& op = generator.profile().op(request.op, request.dtype);
+  detail::require_no_data(op);
   const Operand chunk{"out", request.dtype, {std::min(kChunk, aligned_end - aligned_first)}};
   GuardedBuffer out(chunk, {}, backend, execution.stream);
   std::optional<GuardedBuffer> input;
-  if (generator.profile().op(request.op, request.dtype).takes_input()) {
+  if (op.takes_input()) {
     Array ones(chunk);
     const uint64_t one = bits_of(request.dtype, 1);
     for (int64_t i = 0; i < chunk.shape[0]; ++i) ones.set_bits(i, one);

@@ -11,7 +11,9 @@
 
 #include "contracts/calling/guarded_buffer.hpp"
 #include "contracts/laws/registry.hpp"
+#include "contracts/laws/rounding.hpp"
 #include "contracts/subjects/parts.hpp"
+#include "contracts/support/mix.hpp"
 #include "impl/profiles/op_definition.hpp"
 #include "rngcheck/text.hpp"
 
@@ -38,7 +40,9 @@ class GeneratorState final : public State {
 SubjectInfo describe_op(const Profile& profile, const OpInfo& op) {
   SubjectInfo info{.name = cat(profile.name, ':', op.name, ':', op.dtype), .backends = op.backends};
   if (std::ranges::count(op.backends, Backend::cpu) > 0) info.sampled = Backend::cpu;
-  info.shapes = {.axes = {{.least = 0}}, .any_rank = true};
+  const detail::OpDefinition& definition = detail::definition_of(op);
+  info.shapes = {.axes = {{.least = 0, .most = op.most_elements}},
+                 .any_rank = definition.validate_shape == nullptr};
   if (profile.needs_geometry) {
     info.settings.front().geometry = kSmallGpu;
     info.edge_setting.geometry = named_geometry("h100");
@@ -51,10 +55,11 @@ SubjectInfo describe_op(const Profile& profile, const OpInfo& op) {
   info.seeking = info.has_offset && profile.seeks_fast ? Seeking::jumps : Seeking::steps;
   info.has_subsequences = profile.has_subsequences;
   info.capturable = profile.capturable;
-  info.accepts = {true, true, true, op.takes_input()};
+  const bool fits_in_place = op.takes_input() && !definition.inputs.front().dtype;
+  info.accepts = {true, true, true, fits_in_place};
   info.promises = op.invariances;
-  info.promises.in_place &= op.takes_input();
-  const auto& extras = detail::definition_of(op).extra_outputs;
+  info.promises.in_place &= fits_in_place;
+  const auto& extras = definition.extra_outputs;
   if (const auto mask = std::ranges::find(extras, &Operands::mask, &detail::OpOperand::place);
       mask != extras.end())
     info.mask_output = 1 + static_cast<int>(mask - extras.begin());
@@ -84,6 +89,16 @@ class ProfileSubject final : public Subject {
     std::ranges::transform(definition_.inputs, std::back_inserter(signature.inputs), sized);
     std::ranges::transform(definition_.extra_outputs, std::back_inserter(signature.outputs), sized);
     return signature;
+  }
+
+  void make_inputs(const Trial& trial, std::span<Array> inputs) const override {
+    Subject::make_inputs(trial, inputs);
+    if (!rounds()) return;
+    const Array usual = inputs.front();
+    fill_for_rounding(inputs.front(), op_.dtype);
+    if (trial.inputs != Inputs::edges) return;
+    for (int64_t i = 0, size = usual.size(); i < size; i += 2)
+      inputs.front().set_bits(i, i % 4 == 0 ? usual.bits(i) : mix(i) >> 32);
   }
 
   std::unique_ptr<State> make_state(const Setting& setting) const override {
@@ -116,6 +131,11 @@ class ProfileSubject final : public Subject {
     for (const auto& [name, value] : trial.setting.params) {
       if (!definition_.defaults.contains(name)) return nullptr;
     }
+    if (rounds()) {
+      Array input(signature(trial).inputs.front());
+      make_inputs(trial, {&input, 1});
+      return make_rounding(std::move(input));
+    }
     const Params params = op_.complete(trial.setting.params);
     if (trial.output == 0)
       return definition_.law != nullptr ? make_law(definition_.law, params) : nullptr;
@@ -138,6 +158,8 @@ class ProfileSubject final : public Subject {
     return *static_cast<GeneratorState&>(state).generator;
   }
 
+  bool rounds() const { return definition_.law != nullptr && definition_.law == kRounding; }
+
   Request request(const Trial& trial) const {
     return {op_.name, op_.dtype, trial.size(), trial.setting.params};
   }
@@ -152,7 +174,7 @@ class ProfileSubject final : public Subject {
   }
 
   const Profile& profile_;
-  const OpInfo& op_;
+  OpInfo op_;
   const detail::OpDefinition& definition_;
 };
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -85,6 +86,37 @@ void validate_same_shape_and_dtype(const NamedTensor& tensor, const NamedTensor&
   if (tensor.tensor.dtype != model.tensor.dtype) {
     refuse(tensor.name, " is ", tensor.tensor.dtype, " but ", model.name, " is ",
            model.tensor.dtype);
+  }
+}
+
+void require_dtype(const Tensor& tensor, std::string_view name, DType dtype) {
+  if (tensor.dtype != dtype) refuse(name, " must be ", dtype, ", not ", tensor.dtype);
+}
+
+void require_apart(const Tensor& one, std::string_view name, const Tensor& other,
+                   std::string_view other_name) {
+  const bool are_dense = one.is_dense() && other.is_dense();
+  const auto begin = [](const Tensor& tensor) { return reinterpret_cast<uintptr_t>(tensor.data); };
+  const auto end = [&](const Tensor& tensor) {
+    return begin(tensor) + (are_dense ? tensor.size() : 1) * size_of(tensor.dtype);
+  };
+  if (one.size() > 0 && other.size() > 0 && begin(one) < end(other) && begin(other) < end(one)) {
+    refuse(name, " overlaps ", other_name, "; give each its own memory");
+  }
+}
+
+void validate_permutation(std::span<const int64_t> shape, DType dtype, portable::Shard shard) {
+  const auto [n, first] = shard;
+  if (dtype != DType::i32 && dtype != DType::i64)
+    refuse("a permutation must be i32 or i64, not ", dtype);
+  if (shape.size() != 1) refuse("a permutation has one axis, not the shape [", join(shape), "]");
+  if (n < 0 || n > portable::kLongestPermutation)
+    refuse("a permutation has from 0 to 2^40 elements, not ", n);
+  if (dtype == DType::i32 && n - 1 > INT32_MAX)
+    refuse("a permutation of ", n, " elements has indices beyond i32; use i64");
+  if (first < 0 || first > n || shape[0] < 0 || shape[0] > n - first) {
+    refuse("a shard of ", shape[0], " elements from ", first, " must lie within the permutation's ",
+           n);
   }
 }
 

@@ -2,9 +2,9 @@
 #include "rngcheck/portable.hpp"
 #include <cstdint>
 #include <optional>
-#include <string_view>
 #include <variant>
 
+#include "impl/api/operator_rules.hpp"
 #include "impl/base/float_environment.hpp"
 #include "impl/cpu/portable.hpp"
 #include "impl/cuda/portable.hpp"
@@ -16,13 +16,11 @@ namespace rngcheck::portable {
 namespace {
 
 using cuda::Origin;
+using detail::require_apart;
+using detail::require_dtype;
 
 uint64_t words_for(int64_t n, int per_element) {
   return advanced({}, static_cast<uint64_t>(n) * per_element).offset;
-}
-
-void require_dtype(const Tensor& tensor, std::string_view name, DType dtype) {
-  if (tensor.dtype != dtype) refuse(name, " must be ", dtype, ", not ", tensor.dtype);
 }
 
 bool same_elements(const Tensor& one, const Tensor& other) {
@@ -30,20 +28,6 @@ bool same_elements(const Tensor& one, const Tensor& other) {
     if (one.shape[axis] > 1 && one.strides[axis] != other.strides[axis]) return false;
   }
   return one.data == other.data && one.dtype == other.dtype;
-}
-
-/// Refuses two tensors of one shape that surely share memory. Strided ones may be interleaved, so
-/// of those only the first elements are compared.
-void require_apart(const Tensor& one, std::string_view name, const Tensor& other,
-                   std::string_view other_name) {
-  const int64_t count = one.is_dense() && other.is_dense() ? one.size() : 1;
-  const auto begin = [](const Tensor& tensor) { return reinterpret_cast<uintptr_t>(tensor.data); };
-  const auto end = [&](const Tensor& tensor) {
-    return begin(tensor) + count * size_of(tensor.dtype);
-  };
-  if (one.size() > 0 && begin(one) < end(other) && begin(other) < end(one)) {
-    refuse(name, " overlaps ", other_name, "; give each its own memory");
-  }
 }
 
 void validate_scaling(const Tensor& out, const std::optional<Tensor>& mask, const Tensor& input) {
@@ -196,6 +180,49 @@ void dropout_backward(const Tensor& input_gradient, const Tensor& mask, const Te
   } else if constexpr (kHasCuda) {
     cuda::portable_dropout_backward(input_gradient, mask, out_gradient, scale, execution);
   }
+}
+
+void stochastic_round(const Tensor& out, const Tensor& input, Source source,
+                      const Execution& execution) {
+  const detail::DefaultFloatEnvironment environment;
+  validate_output(out, "the output");
+  if (out.dtype != DType::f16 && out.dtype != DType::bf16)
+    refuse("stochastic rounding is to f16 or bf16, not ", out.dtype);
+  validate_input(input, "the input");
+  validate_alike(input, "the input", out, "the output");
+  require_dtype(input, "the input", DType::f32);
+  require_apart(input, "the input", out, "the output");
+  draw(out, 1, source, execution, [&](Backend backend, const Origin& origin) {
+    if (backend == Backend::reference) {
+      reference::portable_stochastic_round(out, input, origin.position);
+    } else if (backend == Backend::cpu) {
+      cpu::portable_stochastic_round(out, input, origin.position, execution.workers);
+    } else if constexpr (kHasCuda) {
+      cuda::portable_stochastic_round(out, input, origin, execution);
+    }
+  });
+}
+
+void permutation(const Tensor& out, Source source, const Execution& execution) {
+  validate_output(out, "the output");
+  permutation_shard(out, {.n = out.size()}, source, execution);
+}
+
+void permutation_shard(const Tensor& out, Shard shard, Source source, const Execution& execution) {
+  validate_output(out, "the output");
+  detail::validate_permutation(out.extents(), out.dtype, shard);
+  const auto run = [&](Backend backend, const Origin& origin) {
+    if (out.size() == 0) return;
+    if (backend == Backend::reference) {
+      reference::portable_permutation(out, shard, origin.position);
+    } else if (backend == Backend::cpu) {
+      cpu::portable_permutation(out, shard, origin.position, execution.workers);
+    } else if constexpr (kHasCuda) {
+      cuda::portable_permutation(out, shard, origin, execution);
+    }
+  };
+  std::visit(Reservation<decltype(run)>{out.device, execution, kPermutationWords, run},
+             source.from);
 }
 
 }  // namespace rngcheck::portable

@@ -16,9 +16,11 @@ struct Grid {
   uint64_t offset = 0;
   /// A multiple of 256.
   int64_t threads = 0;
-  /// The threads take turns at this many consecutive elements: 1, 2, 4 or 8. A turn of 2 throws
-  /// away the other two words of its block. Only dropout and UnitAtMost have turns longer than 1.
+  /// The threads take turns at this many consecutive elements: 1, 2, 4 or 8. Only dropout and
+  /// UnitAtMost have turns longer than 1.
   int turn = 1;
+  /// Whether a turn of 2 leaves the other two words of its block to the next, or throws them away.
+  bool keeps_words = false;
 };
 
 // Below, `u` is cuRAND's uniform on (0, 1] and `z` its normal, in the working type.
@@ -43,6 +45,15 @@ struct ScaledLogarithm {
   double factor;
 };
 
+/// `factor * max(-log(1 - u), least)` in f32, where `1 - u` is made from the word's complement. For
+/// a `u` below 2^-8, three terms of a series stand for the logarithm.
+struct ScaledComplementLogarithm {
+  /// `u` is below 2^-8 for a word below this.
+  static constexpr uint32_t kFirstLargeWord = 0xFFFFFF;
+
+  double factor, least;
+};
+
 /// 1 if `u < p`, else 0.
 struct UnitBelow {
   double p;
@@ -60,8 +71,9 @@ struct Remainder {
   bool two_words;
 };
 
-using GridTransform = std::variant<UniformFoldedAtHigh, UniformFoldedAtOne, ScaledNormal,
-                                   ScaledLogarithm, UnitBelow, UnitAtMost, Remainder>;
+using GridTransform =
+    std::variant<UniformFoldedAtHigh, UniformFoldedAtOne, ScaledNormal, ScaledLogarithm,
+                 ScaledComplementLogarithm, UnitBelow, UnitAtMost, Remainder>;
 
 /// What dropout makes of an element once its mask is known.
 struct Masking {

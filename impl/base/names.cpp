@@ -42,6 +42,8 @@ const std::map<std::string, std::string>& aliases() {
         {"exponential", {"exp", "standardexponential"}},
         {"truncated-normal", {"truncnormal", "truncnorm"}},
         {"randint", {"integers"}},
+        {"permutation", {"randperm"}},
+        {"stochastic-round", {"stochasticrounding"}},
         // Their parameters.
         {"mean", {"mu", "loc"}},
         {"std", {"sigma", "stddev"}},

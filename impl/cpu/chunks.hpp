@@ -89,4 +89,42 @@ class ChunkView {
   alignas(64) std::byte copy_[kChunkSize * sizeof(uint64_t)];
 };
 
+/// A ChunkView that shows f16 and bf16 as f32, and any other dtype as it is.
+class WorkingView {
+ public:
+  explicit WorkingView(const Tensor& tensor)
+      : view_(tensor), dtype_(tensor.dtype), is_half_(size_of(dtype_) == 2) {}
+
+  DType dtype() const { return is_half_ ? DType::f32 : dtype_; }
+
+  const void* read(Chunk chunk) {
+    const void* const elements = view_.read(chunk);
+    if (!is_half_) return elements;
+    widen(dtype_, static_cast<const uint16_t*>(elements), chunk.count, floats_);
+    return floats_;
+  }
+
+  template <class Produce>
+  void write(Chunk chunk, Rounding rounding, Produce produce) {
+    if (!is_half_) return view_.write(chunk, produce);
+    produce(floats_);
+    view_.write(chunk, [&](void* halves) {
+      narrow(dtype_, rounding, floats_, chunk.count, static_cast<uint16_t*>(halves));
+    });
+  }
+
+  /// Calls `visit` with the chunk as an array of float or of double.
+  template <class Visit>
+  void visit_reals(Chunk chunk, Visit visit) {
+    if (dtype_ == DType::f64) return visit(static_cast<const double*>(read(chunk)));
+    visit(static_cast<const float*>(read(chunk)));
+  }
+
+ private:
+  ChunkView view_;
+  DType dtype_;
+  bool is_half_;
+  alignas(64) float floats_[kChunkSize];
+};
+
 }  // namespace rngcheck::cpu

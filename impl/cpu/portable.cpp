@@ -6,41 +6,14 @@
 #include <optional>
 #include <variant>
 
-#include "impl/base/float_environment.hpp"
-#include "impl/cpu/chunks.hpp"
-#include "impl/cpu/parallel_chunks.hpp"
+#include "impl/cpu/sampling_simd.hpp"
+#include "impl/cpu/shares.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck::cpu {
 namespace {
 
-/// A thread with less than this to do costs more than it saves.
-constexpr int64_t kShareSize = 32 * kChunkSize;
-/// Keeps a careless count of workers from exhausting the system's threads.
-constexpr int kMostThreads = 1024;
 constexpr int kMostWordsPerElement = 4;
-
-/// Consecutive chunks of a call, which one thread works through.
-struct Share {
-  int64_t begin;
-  int64_t end;
-
-  template <class Visit>
-  void for_each_chunk(Visit visit) const {
-    for (int64_t first = begin; first < end; first += kChunkSize) {
-      visit(Chunk{first, std::min(kChunkSize, end - first)});
-    }
-  }
-};
-
-template <class Work>
-void share_out(int64_t n, int workers, Work work) {
-  if (workers == 1 || n < 2 * kShareSize) return work(Share{0, n});
-  for_each_chunk(n, kShareSize, std::min(workers, kMostThreads), [&](int64_t begin, int64_t end) {
-    const detail::DefaultFloatEnvironment environment;
-    work(Share{begin, end});
-  });
-}
 
 class ChunkWords {
  public:
@@ -57,44 +30,6 @@ class ChunkWords {
   Position start_;
   int per_element_;
   alignas(64) uint32_t words_[kChunkSize * kMostWordsPerElement];
-};
-
-/// A ChunkView that shows f16 and bf16 as f32, and any other dtype as it is.
-class WorkingView {
- public:
-  explicit WorkingView(const Tensor& tensor)
-      : view_(tensor), dtype_(tensor.dtype), is_half_(size_of(dtype_) == 2) {}
-
-  DType dtype() const { return is_half_ ? DType::f32 : dtype_; }
-
-  const void* read(Chunk chunk) {
-    const void* const elements = view_.read(chunk);
-    if (!is_half_) return elements;
-    widen(dtype_, static_cast<const uint16_t*>(elements), chunk.count, floats_);
-    return floats_;
-  }
-
-  template <class Produce>
-  void write(Chunk chunk, Rounding rounding, Produce produce) {
-    if (!is_half_) return view_.write(chunk, produce);
-    produce(floats_);
-    view_.write(chunk, [&](void* halves) {
-      narrow(dtype_, rounding, floats_, chunk.count, static_cast<uint16_t*>(halves));
-    });
-  }
-
-  /// Calls `visit` with the chunk as an array of float or of double.
-  template <class Visit>
-  void visit_reals(Chunk chunk, Visit visit) {
-    if (dtype_ == DType::f64) return visit(static_cast<const double*>(read(chunk)));
-    visit(static_cast<const float*>(read(chunk)));
-  }
-
- private:
-  ChunkView view_;
-  DType dtype_;
-  bool is_half_;
-  alignas(64) float floats_[kChunkSize];
 };
 
 void write_scaled(WorkingView& out, WorkingView& input, Chunk chunk, const void* kept,
@@ -192,6 +127,21 @@ void portable_dropout_backward(const Tensor& out, const Tensor& mask, const Tens
     WorkingView to(out);
     share.for_each_chunk(
         [&](Chunk chunk) { write_scaled(to, from, chunk, kept.read(chunk), scale); });
+  });
+}
+
+void portable_stochastic_round(const Tensor& out, const Tensor& input, Position start,
+                               int workers) {
+  share_out(out.size(), workers, [&](Share share) {
+    ChunkWords words(start, 1);
+    ChunkView from(input);
+    ChunkView to(out);
+    share.for_each_chunk([&](Chunk chunk) {
+      to.write(chunk, [&](void* halves) {
+        round_by_words(out.dtype, static_cast<const float*>(from.read(chunk)), words.of(chunk),
+                       chunk.count, static_cast<uint16_t*>(halves));
+      });
+    });
   });
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "impl/shared/portable_plan.hpp"
-#include "rngcheck/generator.hpp"
+#include "rngcheck/portable.hpp"
 
 namespace rngcheck::cpu {
 
@@ -14,6 +14,8 @@ void portable_dropout(const Tensor& out, const std::optional<Tensor>& mask, cons
                       const detail::DropoutPlan& plan, Position start, int workers);
 void portable_dropout_backward(const Tensor& out, const Tensor& mask, const Tensor& gradient,
                                double scale, int workers);
+void portable_stochastic_round(const Tensor& out, const Tensor& input, Position start, int workers);
+void portable_permutation(const Tensor& out, portable::Shard shard, Position start, int workers);
 
 /// Refuses a host array of floats with a value outside [0, 1].
 void validate_probabilities(const Tensor& p);

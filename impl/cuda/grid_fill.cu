@@ -49,6 +49,18 @@ struct ScaleLogarithm {
   }
 };
 
+template <class Element>
+struct ScaleComplementLogarithm {
+  float factor, least;
+
+  __device__ Element operator()(uint32_t word) const {
+    const bool is_small = word < detail::ScaledComplementLogarithm::kFirstLargeWord;
+    const float near = curand_unit(is_small ? word : ~word);
+    const float series = near * fmaf(near, fmaf(near, 1.F / 3, 0.5F), 1);
+    return Element(factor * fmaxf(is_small ? series : -__logf(near), least));
+  }
+};
+
 template <class Element, class Word>
 struct AddRemainder {
   Element low;
@@ -91,6 +103,16 @@ struct Filler {
   template <class Element, class Real = Working<Element>>
   void fill(const detail::ScaledLogarithm& scaled) const {
     spread<Element, UnitSource<Real>>(ScaleLogarithm<Element>{Real(scaled.factor)});
+  }
+
+  template <class Element>
+  void fill(const detail::ScaledComplementLogarithm& scaled) const {
+    if constexpr (sizeof(Element) == 8) {
+      throw Error("no exponential from a complement in f64");
+    } else {
+      spread<Element, WordSource<uint32_t>>(
+          ScaleComplementLogarithm<Element>{float(scaled.factor), float(scaled.least)});
+    }
   }
 
   template <class Element, class Real = Working<Element>>

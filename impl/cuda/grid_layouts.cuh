@@ -82,6 +82,12 @@ struct TurnLayout {
 
   template <class Value>
   __device__ void draw(int64_t row, int64_t column, Pack<Value, kWidth> (&runs)[kRuns]) const {
+    if (kTurn == 2 && grid.keeps_words) {
+      const auto values = lanes(thread_words(grid, column, row / 2));
+      runs[0].at[0] = row % 2 == 0 ? values.at[0] : values.at[2];
+      runs[0].at[1] = row % 2 == 0 ? values.at[1] : values.at[3];
+      return;
+    }
     constexpr int kSteps = (kTurn + 3) / 4;
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {

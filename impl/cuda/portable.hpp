@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "impl/shared/portable_plan.hpp"
-#include "rngcheck/generator.hpp"
+#include "rngcheck/portable.hpp"
 
 namespace rngcheck::cuda {
 
@@ -26,5 +26,9 @@ void portable_dropout(const Tensor& out, const std::optional<Tensor>& mask, cons
                       const Execution& execution);
 void portable_dropout_backward(const Tensor& out, const Tensor& mask, const Tensor& gradient,
                                double scale, const Execution& execution);
+void portable_stochastic_round(const Tensor& out, const Tensor& input, const Origin& origin,
+                               const Execution& execution);
+void portable_permutation(const Tensor& out, rngcheck::portable::Shard shard, const Origin& origin,
+                          const Execution& execution);
 
 }  // namespace rngcheck::cuda

@@ -18,6 +18,14 @@ namespace rngcheck::cuda::portable {
 inline constexpr int kThreads = 256;
 inline constexpr int kWarp = 32;
 
+/// False if the call does not fit in what is left of the stream.
+__device__ __forceinline__ bool find_start(const Origin& origin, Position& start) {
+  start = origin.position;
+  if (origin.state == nullptr) return true;
+  start = origin.state->position;
+  return origin.words <= kLastOffset - start.offset;
+}
+
 /// How a Sink can reach the elements of all its tensors, from the slowest way to the fastest.
 enum class Access { strided, dense, packed };
 
@@ -269,11 +277,8 @@ __global__ void __launch_bounds__(kThreads)
     run(const __grid_constant__ Drawer draw, const __grid_constant__ Sink sink, Origin origin,
         Tiling tiling) {
   __shared__ typename Drawer::Values staged[kThreads];
-  Position start = origin.position;
-  if (origin.state != nullptr) {
-    start = origin.state->position;
-    if (origin.words > kLastOffset - start.offset) return;
-  }
+  Position start;
+  if (!find_start(origin, start)) return;
   const int steps = tiling.steps_per_tile;
 #pragma unroll 1
   for (int64_t first = int64_t{blockIdx.x} * steps; first < tiling.steps;

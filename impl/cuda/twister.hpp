@@ -1,15 +1,18 @@
-// Raw words and uniforms from Mersenne Twisters, for the profiles of the frameworks' CPU streams.
-// States travel as kernel parameters, so nothing is allocated and the host's copy stays as it is.
+// The frameworks' CPU streams on a GPU. States travel as kernel parameters, so nothing is allocated
+// and the host's copy stays as it is.
 #pragma once
 
 #include <cstdint>
 #include <span>
 
-#include "rngcheck/tensor.hpp"
+#include "impl/base/mxnet_pool.hpp"
+#include "impl/base/twister_spec.hpp"
+#include "rngcheck/profile.hpp"
 
 namespace rngcheck::cuda {
 
-/// One engine's share of an output: `count` elements from index `first`.
+/// One engine's share of an output: `count` elements from index `first`. Those at a negative index
+/// are drawn and dropped.
 template <class Word>
 struct TwisterShare {
   /// The engine's 624 or 312 words on the host, of which `used` have been given out.
@@ -19,12 +22,18 @@ struct TwisterShare {
   int64_t count;
 };
 
-// A float output gets that framework's uniforms, and any other the raw words.
-void fill_torch_cpu(const TwisterShare<uint32_t>& share, double low, double high, const Tensor& out,
-                    const Execution& execution);
-void fill_paddle_cpu(const TwisterShare<uint64_t>& share, float low, float high, const Tensor& out,
-                     const Execution& execution);
-void fill_mxnet_cpu(std::span<const TwisterShare<uint32_t>> shares, float low, float span,
+void fill_torch_cpu(const TwisterShare<uint32_t>& share, const detail::TorchCpuTransform& transform,
                     const Tensor& out, const Execution& execution);
+void fill_paddle_cpu(const TwisterShare<uint64_t>& share,
+                     const detail::PaddleCpuTransform& transform, const Tensor& out,
+                     const Execution& execution);
+void fill_mxnet_cpu(std::span<const TwisterShare<uint32_t>> shares, const detail::MxnetDraw& draw,
+                    const Tensor& out, const Execution& execution);
+
+/// `invalid` is the bits of infinity times 0 on the host, whose sign differs between processors.
+void paddle_cpu_dropout(const TwisterShare<uint64_t>& share, detail::PaddleDropout dropout,
+                        uint64_t invalid, const Operands& operands, const Execution& execution);
+void paddle_cpu_dropout_backward(detail::PaddleDropout dropout, uint64_t invalid,
+                                 const Operands& operands, const Execution& execution);
 
 }  // namespace rngcheck::cuda

@@ -1,6 +1,8 @@
 #include "impl/profiles/op_definition.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <span>
 #include <string>
 
 #include "impl/profiles/standard_ops.hpp"
@@ -39,8 +41,20 @@ const OpDefinition& definition_of(const OpInfo& op) {
   return fill;
 }
 
+void validate_shape(const OpInfo& op, std::span<const int64_t> shape) {
+  if (const auto validate = definition_of(op).validate_shape) validate(shape, op.dtype);
+  if (const int64_t n = element_count(shape); n > op.most_elements)
+    refuse("this ", op.name, " has at most ", op.most_elements, " elements, not ", n);
+}
+
+void require_no_data(const OpInfo& op) {
+  if (const char* const where = definition_of(op).needs_data)
+    refuse(op.name, " needs an input of your own; call ", where);
+}
+
 void validate_operands(const OpInfo& op, const Request& request, const Operands& operands) {
   validate_output(operands.out, "the output");
+  validate_shape(op, operands.out.extents());
   if (operands.out.dtype != request.dtype || operands.out.size() != request.n) {
     refuse("the output must have ", request.n, " elements of ", request.dtype, ", not ",
            operands.out.size(), " of ", operands.out.dtype);

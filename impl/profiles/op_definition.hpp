@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -43,9 +44,18 @@ struct OpDefinition {
   std::vector<OpOperand> inputs;
   /// A caller may leave these out.
   std::vector<OpOperand> extra_outputs;
+  /// Refuses an `out` that it cannot fill; null if any shape will do. Such an op has one axis.
+  void (*validate_shape)(std::span<const int64_t> shape, DType dtype) = nullptr;
+  /// If an input of ones would show nothing of it: where a user can give it data.
+  const char* needs_data = nullptr;
 };
 
 const OpDefinition& definition_of(const OpInfo& op);
+
+/// Refuses a shape that the op cannot fill. It can be asked before memory is allocated.
+void validate_shape(const OpInfo& op, std::span<const int64_t> shape);
+/// Refuses an op that a front end cannot run on an input of ones.
+void require_no_data(const OpInfo& op);
 
 /// Refuses tensors that the op does not take under this request, and a missing input.
 void validate_operands(const OpInfo& op, const Request& request, const Operands& operands);

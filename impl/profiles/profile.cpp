@@ -103,6 +103,7 @@ void ProfileGenerator::run_backward(const Request& request, const Operands& /*op
 Request ProfileGenerator::completed(const Request& request) const {
   element_count({&request.n, 1});
   const OpInfo& op = profile_.op(request.op, request.dtype);
+  detail::validate_shape(op, {&request.n, 1});
   return {op.name, request.dtype, request.n, op.complete(request.params)};
 }
 

@@ -1,13 +1,14 @@
 // Each is defined in the folder of its framework.
 #pragma once
 
+#include "impl/profiles/torch/versions.hpp"
 #include "rngcheck/profile.hpp"
 
 namespace rngcheck::detail {
 
 Profile portable_profile();
-Profile torch_cuda_profile();
-Profile torch_cpu_profile();
+Profile torch_cuda_profile(TorchVersion version);
+Profile torch_cpu_profile(TorchVersion version);
 Profile paddle_cuda_profile();
 Profile paddle_cpu_profile();
 Profile mxnet_cuda_profile();

@@ -8,8 +8,8 @@ const std::vector<Profile>& profiles() {
   static const std::vector<Profile> all = {
       // One line a profile.
       detail::portable_profile(),
-      detail::torch_cuda_profile(),
-      detail::torch_cpu_profile(),
+      detail::torch_cuda_profile(detail::TorchVersion::v2_11),
+      detail::torch_cpu_profile(detail::TorchVersion::v2_11),
       detail::paddle_cuda_profile(),
       detail::paddle_cpu_profile(),
       detail::mxnet_cuda_profile(),
@@ -19,6 +19,8 @@ const std::vector<Profile>& profiles() {
       detail::curand_mtgp32_profile(),
       detail::triton_profile(),
       detail::jax_profile(),
+      detail::torch_cuda_profile(detail::TorchVersion::v2_16),
+      detail::torch_cpu_profile(detail::TorchVersion::v2_16),
   };
   // clang-format on
   return all;

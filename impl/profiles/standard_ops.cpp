@@ -1,6 +1,9 @@
 #include "impl/profiles/standard_ops.hpp"
 #include <cstdint>
+#include <span>
 #include <vector>
+
+#include "impl/api/operator_rules.hpp"
 
 namespace rngcheck::detail {
 
@@ -102,9 +105,22 @@ const OpDefinition& dropout_op() {
   return op;
 }
 
+const OpDefinition& permutation_op() {
+  static const OpDefinition op{.name = "permutation",
+                               .law = "permutation",
+                               .validate_shape = [](std::span<const int64_t> shape, DType dtype) {
+                                 validate_permutation(shape, dtype, {.n = element_count(shape)});
+                               }};
+  return op;
+}
+
+int64_t longest_permutation(DType dtype) {
+  return dtype == DType::i32 ? int64_t{1} << 31 : portable::kLongestPermutation;
+}
+
 std::vector<const OpDefinition*> standard_ops() {
-  return {&bits_op(),      &uniform_op(), &normal_op(), &exponential_op(), &truncated_normal_op(),
-          &bernoulli_op(), &randint_op(), &dropout_op()};
+  return {&bits_op(),      &uniform_op(), &normal_op(),  &exponential_op(), &truncated_normal_op(),
+          &bernoulli_op(), &randint_op(), &dropout_op(), &permutation_op()};
 }
 
 }  // namespace rngcheck::detail

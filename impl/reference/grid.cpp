@@ -1,5 +1,6 @@
 #include "impl/reference/grid.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
@@ -42,7 +43,7 @@ Block words_of(const Grid& grid, int64_t thread, int64_t number) {
 Lane lane_of(const Grid& grid, int64_t element, int lanes) {
   const int64_t turn = element / grid.turn;
   const int64_t earlier_turns = turn / grid.threads;
-  const int values_a_turn = grid.turn == 2 ? 4 : grid.turn;
+  const int values_a_turn = grid.turn == 2 && !grid.keeps_words ? 4 : grid.turn;
   const int64_t value = earlier_turns * values_a_turn + element % grid.turn;
   return {words_of(grid, turn % grid.threads, value / lanes), value % lanes};
 }
@@ -107,6 +108,15 @@ struct GridElement {
     const Real u = unit();
     const Real logarithm = u >= 1 - kGap ? -kGap : logarithm_of(u);
     return bits_of(dtype, Real(scaled.factor) * logarithm);
+  }
+
+  uint64_t operator()(const detail::ScaledComplementLogarithm& scaled) const {
+    const uint32_t word = word_of(grid, element);
+    const float u = curand_unit(word);
+    const float standard = word < detail::ScaledComplementLogarithm::kFirstLargeWord
+                               ? u * std::fma(u, std::fma(u, 1.F / 3, 0.5F), 1.F)
+                               : -cuda_fast_log(curand_unit(~word));
+    return bits_of(dtype, float(scaled.factor) * std::max(standard, float(scaled.least)));
   }
 
   uint64_t operator()(const detail::UnitBelow& below) const {

@@ -6,16 +6,16 @@
 namespace rngcheck::reference {
 
 /// A polynomial from its highest coefficient down, rounding each product and each sum.
-template <class Real>
-Real horner(Real x, std::initializer_list<double> coefficients) {
+template <class Real, class List = std::initializer_list<double>>
+Real horner(Real x, const List& coefficients) {
   Real sum = 0;
   for (const double coefficient : coefficients) sum = sum * x + static_cast<Real>(coefficient);
   return sum;
 }
 
 /// The same with one rounding a step.
-template <class Real>
-Real fused_horner(Real x, std::initializer_list<double> coefficients) {
+template <class Real, class List = std::initializer_list<double>>
+Real fused_horner(Real x, const List& coefficients) {
   Real sum = 0;
   for (const double coefficient : coefficients) {
     sum = std::fma(sum, x, static_cast<Real>(coefficient));

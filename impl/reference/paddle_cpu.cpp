@@ -42,7 +42,7 @@ SamplerPtr<Twister64> normal_in(DType dtype, float mean, float deviation) {
 }
 
 template <class Real>
-SamplerPtr<Twister64> truncated_normal_in(DType dtype, TruncatedNormal law) {
+detail::PaddleTruncation truncation_in(TruncatedNormal law) {
   const Real mean = static_cast<float>(law.mean);
   const Real deviation = static_cast<float>(law.std);
   const Real low = static_cast<float>(law.low);
@@ -51,12 +51,17 @@ SamplerPtr<Twister64> truncated_normal_in(DType dtype, TruncatedNormal law) {
     const Real z = (bound - mean) / deviation;
     return static_cast<Real>((1 + std::erf(z / std::numbers::sqrt2)) / 2);
   };
-  const Real first = chance_below(low);
-  const Real last = chance_below(high);
+  return {mean, deviation, low, high, chance_below(low), chance_below(high)};
+}
+
+template <class Real>
+SamplerPtr<Twister64> truncated_normal_in(DType dtype, detail::PaddleTruncation cut) {
+  const Real first = cut.first;
+  const Real last = cut.last;
   return make_sampler<Twister64>(1, [=](Twister64& engine) {
     const Real chance = first + (last - first) * between<Real>(engine, 0x1p-126, 1);
     const double z = std::numbers::sqrt2 * ppnd16_erfinv<Real>(2 * chance - 1);
-    return cast_bits(dtype, std::clamp(static_cast<Real>(z * deviation + mean), low, high));
+    return cast_bits(dtype, std::clamp<Real>(z * cut.std + cut.mean, cut.low, cut.high));
   });
 }
 
@@ -89,9 +94,13 @@ SamplerPtr<Twister64> normal(DType dtype, Normal law) {
   return (dtype == DType::f64 ? normal_in<double> : normal_in<float>)(dtype, law.mean, law.std);
 }
 
-SamplerPtr<Twister64> truncated_normal(DType dtype, TruncatedNormal law) {
-  return dtype == DType::f64 ? truncated_normal_in<double>(dtype, law)
-                             : truncated_normal_in<float>(dtype, law);
+detail::PaddleTruncation truncation(DType dtype, TruncatedNormal law) {
+  return dtype == DType::f64 ? truncation_in<double>(law) : truncation_in<float>(law);
+}
+
+SamplerPtr<Twister64> truncated_normal(DType dtype, detail::PaddleTruncation cut) {
+  return dtype == DType::f64 ? truncated_normal_in<double>(dtype, cut)
+                             : truncated_normal_in<float>(dtype, cut);
 }
 
 SamplerPtr<Twister64> bernoulli(DType dtype, Bernoulli law) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include "impl/base/twister_spec.hpp"
 #include "impl/reference/mersenne_twister.hpp"
 #include "impl/reference/sampler.hpp"
 #include "rngcheck/law.hpp"
@@ -13,15 +14,12 @@ Twister64 seeded_engine(uint64_t seed);
 
 SamplerPtr<Twister64> uniform(DType dtype, Uniform law);
 SamplerPtr<Twister64> normal(DType dtype, Normal law);
-SamplerPtr<Twister64> truncated_normal(DType dtype, TruncatedNormal law);
+detail::PaddleTruncation truncation(DType dtype, TruncatedNormal law);
+SamplerPtr<Twister64> truncated_normal(DType dtype, detail::PaddleTruncation cut);
 SamplerPtr<Twister64> bernoulli(DType dtype, Bernoulli law);
 
-struct DropoutRule {
+struct DropoutRule : detail::PaddleDropout {
   DType dtype;
-  float p;
-  /// Whether kept elements grow in training, or else all shrink in inference.
-  bool upscale;
-  bool training;
 
   /// 1 where kept.
   SamplerPtr<Twister64> mask() const;

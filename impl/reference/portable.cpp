@@ -7,35 +7,14 @@
 #include <variant>
 
 #include "impl/reference/elements.hpp"
-#include "impl/reference/philox.hpp"
 #include "impl/reference/portable_maths.hpp"
+#include "impl/reference/portable_words.hpp"
 #include "rngcheck/error.hpp"
 
 namespace rngcheck::reference {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-/// Consecutive words of the stream.
-class Words {
- public:
-  explicit Words(Position start) : at_(start) {}
-
-  /// One word or two, the first least significant.
-  uint64_t next(int bits = 32) {
-    const uint64_t low = next_word();
-    return bits == 32 ? low : low | next_word() << 32;
-  }
-
- private:
-  uint64_t next_word() {
-    if (at_.offset % 4 == 0) block_ = philox_block(at_.seed, at_.subsequence, at_.offset / 4);
-    return block_[at_.offset++ % 4];
-  }
-
-  Position at_;
-  Block block_{};
-};
 
 /// The greatest value of the dtype that is at most `value`.
 double round_down(DType dtype, double value) {
@@ -152,6 +131,14 @@ void store_scaled(const Tensor& out, const Tensor& input, int64_t index, bool ke
   store(out, index, kept ? scaled : 0);
 }
 
+/// Past the largest value, infinity stands where the next one would.
+double round_outward_by_chance(DType dtype, double magnitude, uint64_t word) {
+  const double largest = round_down(dtype, std::numeric_limits<double>::max());
+  const double below = std::min(round_down(dtype, magnitude), largest);
+  const double spacing = spacing_at(dtype, below);
+  return succeeds(word, (magnitude - below) / spacing) ? below + spacing : below;
+}
+
 }  // namespace
 
 void portable_fill(const Tensor& out, const Law& law, Position start) {
@@ -183,6 +170,15 @@ void portable_dropout_backward(const Tensor& out, const Tensor& mask, const Tens
                                Dropout law) {
   for (int64_t i = 0, n = out.size(); i < n; ++i) {
     store_scaled(out, gradient, i, load_bits(mask, i) != 0, law);
+  }
+}
+
+void portable_stochastic_round(const Tensor& out, const Tensor& input, Position start) {
+  Words words(start);
+  for (int64_t i = 0, n = out.size(); i < n; ++i) {
+    const double value = load(input, i);
+    const double rounded = round_outward_by_chance(out.dtype, std::abs(value), words.next());
+    store(out, i, std::isfinite(value) ? std::copysign(rounded, value) : value);
   }
 }
 

@@ -3,9 +3,7 @@
 
 #include <optional>
 
-#include "rngcheck/generator.hpp"
-#include "rngcheck/law.hpp"
-#include "rngcheck/tensor.hpp"
+#include "rngcheck/portable.hpp"
 
 namespace rngcheck::reference {
 
@@ -15,5 +13,7 @@ void portable_dropout(const Tensor& out, const std::optional<Tensor>& mask, cons
                       Dropout law, Position start);
 void portable_dropout_backward(const Tensor& out, const Tensor& mask, const Tensor& gradient,
                                Dropout law);
+void portable_stochastic_round(const Tensor& out, const Tensor& input, Position start);
+void portable_permutation(const Tensor& out, portable::Shard shard, Position start);
 
 }  // namespace rngcheck::reference

@@ -1,5 +1,6 @@
 #include "impl/reference/torch_cpu.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
@@ -9,6 +10,7 @@
 #include <utility>
 
 #include "impl/reference/cephes.hpp"
+#include "impl/reference/elements.hpp"
 
 namespace rngcheck::reference::torch_cpu {
 namespace {
@@ -21,6 +23,10 @@ uint64_t two_words(Twister32& engine) {
 }
 
 int words_of(DType dtype) { return dtype == DType::f64 ? 2 : 1; }
+
+DType drawn_in(DType dtype, bool is_corrected) {
+  return is_corrected && dtype != DType::f64 ? DType::f32 : dtype;
+}
 
 /// [0, 1), from as many low bits as the dtype's significand has.
 double unit(DType dtype, Twister32& engine) {
@@ -72,21 +78,25 @@ Pair box_muller(DType dtype, double first, double second, Normal law) {
 /// one more group, which replaces the last kGroup elements.
 class GroupedNormal final : public Sampler<Twister32> {
  public:
-  GroupedNormal(DType dtype, Normal law, int64_t n)
-      : dtype_(dtype), law_{cast_value(dtype, law.mean), cast_value(dtype, law.std)}, n_(n) {}
+  GroupedNormal(DType dtype, detail::TorchGroupedNormal law, int64_t n)
+      : dtype_(dtype),
+        drawn_(drawn_in(dtype, law.is_corrected)),
+        law_{cast_value(drawn_, law.mean), cast_value(drawn_, law.std)},
+        n_(n),
+        last_group_(units_before_last_group(dtype, law, n)) {}
 
   uint64_t next(Twister32& engine) override {
     const bool replaced = is_ragged() && index_ >= n_ - kGroup;
-    const int64_t unit_index = replaced ? index_ + kGroup : index_;
-    const int64_t group_start = replaced ? n_ : index_ - index_ % kGroup;
+    const int64_t slot = replaced ? index_ - (n_ - kGroup) : index_ % kGroup;
+    const int64_t group_start = replaced ? last_group_ : index_ - slot;
     if (units_used_ <= group_start) draw_group(engine, group_start);
     ++index_;
-    return cast_bits(dtype_, group_[unit_index - group_start]);
+    return cast_bits(dtype_, group_[slot]);
   }
 
   void skip(Twister32& engine, int64_t count) override {
     index_ += count;
-    if (index_ == n_) discard_until(engine, is_ragged() ? n_ + kGroup : n_);
+    if (index_ == n_) discard_until(engine, is_ragged() ? last_group_ + kGroup : n_);
   }
 
  private:
@@ -99,18 +109,20 @@ class GroupedNormal final : public Sampler<Twister32> {
 
   void draw_group(Twister32& engine, int64_t group_start) {
     discard_until(engine, group_start);
-    for (double& slot : group_) slot = unit(dtype_, engine);
+    for (double& slot : group_) slot = unit(drawn_, engine);
     units_used_ += kGroup;
     for (int j = 0; j < kGroup / 2; ++j) {
-      const Pair pair = box_muller(dtype_, group_[j], group_[j + kGroup / 2], law_);
+      const Pair pair = box_muller(drawn_, group_[j], group_[j + kGroup / 2], law_);
       group_[j] = pair[0];
       group_[j + kGroup / 2] = pair[1];
     }
   }
 
   DType dtype_;
+  DType drawn_;
   Normal law_;
   int64_t n_;
+  int64_t last_group_;
   int64_t index_ = 0;
   int64_t units_used_ = 0;
   std::array<double, kGroup> group_{};
@@ -118,11 +130,14 @@ class GroupedNormal final : public Sampler<Twister32> {
 
 }  // namespace
 
-SamplerPtr<Twister32> uniform(DType dtype, Uniform law) {
-  const double low = cast_value(dtype, law.low);
-  const double span = cast_value(dtype, cast_value(dtype, law.high) - low);
+SamplerPtr<Twister32> uniform(DType dtype, detail::TorchUniform range) {
+  const DType drawn = drawn_in(dtype, range.is_corrected);
+  const double low = cast_value(drawn, range.low);
+  const double span = cast_value(drawn, cast_value(drawn, range.high) - low);
+  const double high = cast_value(dtype, range.high);
   return make_sampler<Twister32>(words_of(dtype), [=](Twister32& engine) {
-    return cast_bits(dtype, fused(dtype, unit(dtype, engine), span, low));
+    const uint64_t bits = cast_bits(dtype, fused(drawn, unit(drawn, engine), span, low));
+    return range.is_corrected && value_of(dtype, bits) == high ? cast_bits(dtype, low) : bits;
   });
 }
 
@@ -145,8 +160,30 @@ SamplerPtr<Twister32> paired_normal(DType dtype, Normal law, std::optional<doubl
   });
 }
 
-SamplerPtr<Twister32> grouped_normal(DType dtype, Normal law, int64_t n) {
+SamplerPtr<Twister32> grouped_normal(DType dtype, detail::TorchGroupedNormal law, int64_t n) {
   return std::make_unique<GroupedNormal>(dtype, law, n);
+}
+
+int64_t units_before_last_group(DType dtype, detail::TorchGroupedNormal law, int64_t n) {
+  // Units that are wider than the output cannot be drawn into it, so only whole groups are drawn.
+  return drawn_in(dtype, law.is_corrected) == dtype ? n : n - n % kGroup;
+}
+
+void permute(Twister32 engine, const Tensor& out) {
+  const int64_t n = out.size();
+  for (int64_t i = 0; i < n; ++i) store_bits(out, i, i);
+  for (int64_t i = 0; i < n; ++i) {
+    const uint64_t partner = n < detail::TorchSwaps::kLeastInsideOut ? i + engine() % (n - i)
+                                                                     : two_words(engine) % (i + 1);
+    const uint64_t own = load_bits(out, i);
+    store_bits(out, i, load_bits(out, partner));
+    store_bits(out, partner, own);
+  }
+}
+
+/// The last swap from the front has no choice, and PyTorch draws nothing for it.
+uint64_t permutation_words(int64_t n) {
+  return n < detail::TorchSwaps::kLeastInsideOut ? std::max<int64_t>(n - 1, 0) : 2 * n;
 }
 
 }  // namespace rngcheck::reference::torch_cpu

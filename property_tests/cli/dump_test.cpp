@@ -53,6 +53,14 @@ TEST(Dump, NpyHasNumpysHeader) {
 }
 
 void expect_parts_match(const std::string& backend) {
+  for (const char* profile : {"portable", "torch-cuda", "torch-cpu"}) {
+    const Words call =
+        dump("permutation", "1100003",
+             {"--profile", profile, "--gpu", "a100", "--dtype", "i32", "--format", "raw"});
+    const Ran part =
+        rngcheck(call + Words{"--backend", backend, "--first", "1001", "--count", "1090000"});
+    EXPECT_TRUE(part.out == rngcheck(call).out.substr(4004, 4'360'000)) << profile << part.err;
+  }
   // Past one chunk of the output, and starting off any boundary.
   constexpr size_t kFirst = (1 << 20) - 5;
   constexpr size_t kCount = 1011;
@@ -122,6 +130,11 @@ TEST(Dump, BadInputIsRefusedAndLeavesTheFileAlone) {
       {dump("uniform", "8", {"--first", "4", "--count", "5"}),
        "--count must be a whole number from 0 to 4"},
       {dump("uniform", "1", {"--profile", "torch-cpu", "--offset", "4"}), "has no offset"},
+      {dump("permutation", "2147483649", {"--dtype", "i32"}), "beyond i32; use i64"},
+      {dump("permutation", "2**41", {"--dtype", "i64"}), "from 0 to 2^40 elements"},
+      {dump("randperm", "2**31", {"--profile", "torch-cuda", "--gpu", "h100"}),
+       "at most 1342177280"},
+      {dump("stochastic-round", "1"), "rngcheck.stochastic_round"},
       {dump("exponential", "1", {"--profile", "jax"}), "bits, uniform"},
       {dump("uniform", "1", {"--profile", "torch-cuda", "--sm-count", "8"}),
        "--threads-per-sm is missing"},

@@ -268,6 +268,14 @@ TEST_F(Golden, RecordedCasesAreVerifiedAndNeverRewritten) {
   EXPECT_THAT(golden("verify").out, HasSubstr("the record of paper"));
 }
 
+TEST_F(Golden, ABoundForCudaLeavesTheReferenceOfACpuStreamExact) {
+  scratch.write("recorded/paper.golden",
+                cat("rngcheck-golden 1\ntorch-cpu:normal:f32 shape=32 -> from=paper sha256=",
+                    std::string(64, '0'), "\nend\n"));
+  EXPECT_THAT(rngcheck({"golden", "verify", "--store", scratch.path("recorded")}).out,
+              HasSubstr("golden on reference"));
+}
+
 TEST_F(Golden, PinsAUsersKernel) {
   const std::string kernel =
       scratch.write("my kernel.cpp", read_file(source_path("examples/sound.cpp")));

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "impl/profiles/torch/versions.hpp"
 #include "property_tests/support/expectations.hpp"
 #include "rngcheck/text.hpp"
 #include "tools/explain/explanation.hpp"
@@ -78,13 +79,46 @@ TEST(Explain, IdentifiesTensorsThatPyTorchSaved) {
 TEST(Explain, FindsEveryOpOfEveryProfile) {
   for (const Profile& profile : profiles()) {
     for (const OpInfo& op : profile.ops) {
-      if (!is_searchable(op)) continue;
+      if (!is_searchable(op) || detail::earlier_version(profile) != nullptr) continue;
       // The polar method of paddle-cpu starts alike at all of the words that it rejects.
       const bool stays = placing_of(profile) == Placing::first_call_only ||
                          (profile.name == "paddle-cpu" && op.name == "normal");
       expect_found(call(profile.name.c_str(), {op.name, op.dtype, 400}, stays ? 0 : 44));
     }
   }
+}
+
+TEST(Explain, NamesALaterPyTorchOnlyWhereItDrawsOtherwise) {
+  expect_found(call("torch-cpu-2.16", {"uniform", DType::bf16, 400}, 44));
+  expect_found(call("torch-cuda-2.16", {"exponential", DType::f32, 400}, 44));
+  expect_found(call("torch-cuda-2.16", {"dropout", DType::f64, 200'000}, 44, named_geometry("t4")));
+  for (const int64_t n : {16, 17, 31, 32, 33, 100})
+    expect_found(call("torch-cpu-2.16", {"normal", DType::f16, n}, 7 * n % 250));
+  const Findings both = search(output_of(call("torch-cpu-2.16", {"uniform", DType::f32, 400})));
+  ASSERT_EQ(both.matches.size(), 1U);
+  EXPECT_EQ(both.matches[0].origin.profile->name, "torch-cpu");
+}
+
+TEST(Explain, FindsPermutationsAndTheGpuThatTheyShow) {
+  for (const char* profile : {"torch-cpu", "torch-cuda", "portable"}) {
+    for (const int64_t n : {13, 100, 2000, 30'084})
+      expect_found(call(profile, {"permutation", n == 100 ? DType::i32 : DType::i64, n}, 244));
+  }
+  const Origin on_a10 =
+      call("torch-cuda", {"permutation", DType::i64, 150'000}, 8, named_geometry("a10"));
+  EXPECT_THAT(expect_found(on_a10).gpus, ElementsAre("a10"));
+}
+
+TEST(Explain, NamesNoPermutationThatIsChangedOrTooShortToTell) {
+  Array changed = output_of(call("torch-cpu", {"permutation", DType::i64, 1000}));
+  const uint64_t last = changed.bits(999);
+  changed.set_bits(999, changed.bits(998));
+  changed.set_bits(998, last);
+  const Findings findings = search(changed);
+  EXPECT_THAT(findings.matches, IsEmpty());
+  EXPECT_THAT(findings.searched, ::testing::Contains(HasSubstr("torch-cpu: permutation i64")));
+  EXPECT_THAT(search(output_of(call("torch-cpu", {"permutation", DType::i64, 5}))).matches,
+              IsEmpty());
 }
 
 TEST(Explain, FindsPyTorchsCpuNormalsOfAnySizeAfterAnyWords) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include "impl/profiles/op_definition.hpp"
 #include "property_tests/fuzz/harness.hpp"
 #include "tools/explain/origin.hpp"
 
@@ -36,6 +37,7 @@ void try_input(std::string_view input) {
   const auto choice = [&](size_t i) { return static_cast<unsigned char>(input[i]); };
   const Profile& profile = profiles()[choice(0) % profiles().size()];
   const OpInfo& op = profile.ops[choice(1) % profile.ops.size()];
+  if (detail::definition_of(op).needs_data != nullptr) return;
   const auto generator = profile.make_generator({GpuGeometry{2, 512}});
   draw_a_few(*generator, op);
   const Bytes before = generator->save();

@@ -297,7 +297,8 @@ class RefusedDraw final : public Command {
   void perform(const Model& /*before*/, Machine& machine) const override {
     constexpr uint64_t kUnwritten = 0x5A;
     const Buffer out(call_.backend, call_.request.dtype, room_, kUnwritten);
-    const Buffer input(call_.backend, call_.request.dtype, room_);
+    const Buffer input(call_.backend,
+                       call_.op->name == "dropout" ? call_.request.dtype : DType::f32, room_);
     Operands operands{.out = out.tensor()};
     if (call_.op->takes_input()) operands.input = input.tensor();
     assert_refused(*machine.generator, [&] {
@@ -391,7 +392,9 @@ TEST_P(ProfileStateMachine, FollowsItsModelWithGpuDraws) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Every, ProfileStateMachine, ::testing::ValuesIn(profile_names()),
-                         [](const auto& profile) { return join(split(profile.param, '-'), "_"); });
+                         [](const auto& profile) {
+                           return join(split(join(split(profile.param, '-'), "_"), '.'), "_");
+                         });
 
 }  // namespace
 }  // namespace rngcheck::testing

@@ -20,7 +20,8 @@
 namespace rngcheck::testing {
 namespace {
 
-constexpr std::array kProfiles = {"torch-cpu", "paddle-cpu", "mxnet-cpu", "mxnet-cuda"};
+constexpr std::array kProfiles = {"torch-cpu", "torch-cpu-2.16", "paddle-cpu", "mxnet-cpu",
+                                  "mxnet-cuda"};
 
 template <class Engine, class Standard>
 void expect_standard(std::string_view name) {
@@ -64,7 +65,8 @@ using Span = std::pair<int64_t, int64_t>;
 /// Writes `spans` of a call on `backend`, and expects those elements and then the state of `model`,
 /// which makes the whole call on the reference.
 void expect_parts(ProfileGenerator& generator, ProfileGenerator& model, const Request& request,
-                  const std::vector<Span>& spans, const Execution& execution) {
+                  const std::vector<Span>& spans, const Execution& execution,
+                  Tolerance bound = {}) {
   SCOPED_TRACE(
       cat(generator.profile().name, ':', request.op, ':', request.dtype, " n=", request.n));
   const std::vector<uint64_t> whole = draw(model, request).bits();
@@ -74,9 +76,13 @@ void expect_parts(ProfileGenerator& generator, ProfileGenerator& model, const Re
     const Buffer part(*execution.backend, request.dtype, end - first, fill);
     call->write(first, {.out = part.tensor(), .input = part.tensor()}, execution);
     const std::vector<uint64_t> got = part.bits();
-    const auto [differing, wanted] = std::mismatch(got.begin(), got.end(), whole.begin() + first);
-    ASSERT_TRUE(differing == got.end())
-        << "element " << wanted - whole.begin() << " is " << *differing << ", not " << *wanted;
+    for (int64_t i = first; i < end; ++i) {
+      const double found = value_of(request.dtype, got[i - first]);
+      const double wanted = value_of(request.dtype, whole[i]);
+      const double limit = bound.absolute + bound.ulps * spacing_at(request.dtype, wanted);
+      ASSERT_TRUE(got[i - first] == whole[i] || (limit > 0 && std::abs(found - wanted) <= limit))
+          << "element " << i << " is " << found << ", not " << wanted;
+    }
   }
   call->finish();
   EXPECT_TRUE(generator.save() == model.save());
@@ -143,18 +149,50 @@ TEST(PooledProfiles, BadInputChangesNothing) {
 TEST(PooledProfiles, GpuContinuesTheReferencesStream) {
   RNGCHECK_NEEDS_GPU();
   for_each_op([](const OpInfo& op, ProfileGenerator& generator, ProfileGenerator& model) {
-    if (op.backends.back() != Backend::cuda || op.tolerance) return;
     const Params params = op.name == "uniform" ? Params{{"low", -0.07}, {"high", 1.453}} : Params{};
     const auto expect = [&](int64_t n, const std::vector<Span>& spans, Execution execution) {
-      expect_parts(generator, model, {op.name, op.dtype, n, params}, spans, execution);
+      // PyTorch's groups of normals below f64 take nothing from the C library that could differ.
+      const bool is_exact = !op.tolerance || (generator.profile().name.starts_with("torch") &&
+                                              n >= 16 && op.dtype != DType::f64);
+      expect_parts(generator, model, {op.name, op.dtype, n, params}, spans, execution,
+                   is_exact ? Tolerance{} : op.tolerance(op.defaults));
     };
-    for (const int64_t n : {1, 623, 624, 255, 257, 0, 2049}) {
+    for (const int64_t n : {1, 3, 5, 16, 17, 623, 624, 255, 257, 0, 2049}) {
       expect(n, {{0, n}}, {.backend = Backend::cuda});
     }
     expect(7, {{0, 7}}, {.backend = Backend::reference});
     expect(1501, {{0, 1501}}, {.backend = Backend::cuda, .workers = 1});
+    expect(1003, {{976, 992}, {992, 1003}}, {.backend = Backend::cuda});
     expect(700'001, {{16, 2000}, {695'008, 700'001}}, {.backend = Backend::cuda});
   });
+}
+
+TEST(PooledProfiles, GpuScalesPaddlesGradientsToTheBit) {
+  RNGCHECK_NEEDS_GPU();
+  const auto generator = seeded_generator("paddle-cpu", 1);
+  for (const DType dtype : {DType::f16, DType::bf16, DType::f32, DType::f64}) {
+    std::vector<uint64_t> gradients;
+    for (const double value : {0.3, -1.7, -0.0, double{INFINITY}, double{NAN}})
+      gradients.insert(gradients.end(), 2, bits_of(dtype, value));
+    gradients.insert(gradients.end(),
+                     {1, 1, bits_of(dtype, INFINITY) + 1, bits_of(dtype, INFINITY) + 1});
+    std::vector<uint64_t> kept(gradients.size());
+    for (size_t i = 0; i < kept.size(); ++i) kept[i] = i % 2;
+    for (const Params& params :
+         std::vector<Params>{{{"p", 0.3}},
+                             {{"p", 1.0}},
+                             {{"mode", "downscale_in_infer"}},
+                             {{"p", 1.0}, {"mode", "downscale_in_infer"}, {"is_test", 1}}}) {
+      const auto on = [&](Backend backend) {
+        const Buffer out(backend, dtype, gradients);
+        const Buffer mask(backend, DType::u8, kept);
+        generator->backward({"dropout", dtype, std::ssize(kept), params},
+                            {out.tensor(), out.tensor(), mask.tensor()});
+        return out.bits();
+      };
+      EXPECT_EQ(on(Backend::cuda), on(Backend::reference)) << to_text(dtype);
+    }
+  }
 }
 
 }  // namespace

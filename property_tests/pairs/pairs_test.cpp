@@ -3,6 +3,7 @@
 #include <gtest/gtest-spi.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -38,7 +39,7 @@ struct Pair {
 
   std::string name() const {
     std::string text = std::string(contract->name) + '_' + subject->info.name;
-    std::ranges::replace_if(text, [](char letter) { return letter == ':' || letter == '-'; }, '_');
+    std::ranges::replace_if(text, [](char letter) { return std::isalnum(letter) == 0; }, '_');
     return text;
   }
 

@@ -40,12 +40,14 @@ std::vector<double> Buffer::values() const {
 
 Buffer draw(ProfileGenerator& generator, const Request& request, Backend backend) {
   Buffer out(backend, request.dtype, request.n);
-  std::optional<Buffer> ones;
+  std::optional<Buffer> input;
   Operands operands{.out = out.tensor()};
   if (request.op == "dropout") {
-    ones.emplace(backend, request.dtype, request.n, bits_of(request.dtype, 1));
-    operands.input = ones->tensor();
+    input.emplace(backend, request.dtype, request.n, bits_of(request.dtype, 1));
+  } else if (request.op == "stochastic-round") {
+    input.emplace(backend, DType::f32, request.n, bits_of(DType::f32, 1.0 / 3));
   }
+  if (input) operands.input = input->tensor();
   generator.draw(request, operands, {.backend = backend});
   if (backend == Backend::cuda) cuda::synchronize(nullptr);
   return out;

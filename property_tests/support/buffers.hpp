@@ -28,7 +28,7 @@ class Buffer {
   Tensor tensor_;
 };
 
-/// The output of one whole call. Dropout gets an input of ones.
+/// The output of one whole call. Dropout gets an input of ones, and rounding one of thirds.
 Buffer draw(ProfileGenerator& generator, const Request& request,
             Backend backend = Backend::reference);
 

@@ -4,7 +4,7 @@ target_link_libraries(rngcheck_bench
   PUBLIC rngcheck::contracts
   PRIVATE hwy::hwy OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 if(RNGCHECK_HAS_CUDA)
-  target_sources(rngcheck_bench PRIVATE store_only.cu)
+  target_sources(rngcheck_bench PRIVATE store_only.cu thrust_shuffle.cu)
 endif()
 
 # Only the peers' loops are timed.

@@ -11,6 +11,7 @@ namespace rngcheck::bench {
 
 // Ours, its limit, and the peers that are written in C++.
 void enter_generator(const Job& job, Arena& arena);
+void enter_categorical(const Job& job, Arena& arena);
 void enter_multiplex(const Job& job, Arena& arena);
 void enter_sequence_erase(const Job& job, Arena& arena);
 

@@ -1,12 +1,14 @@
 #include "tools/bench/job.hpp"
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <new>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "rngcheck/config.hpp"
 #include "rngcheck/portable.hpp"
@@ -20,12 +22,20 @@ constexpr std::align_val_t kAlignment{256};
 
 }  // namespace
 
+std::string Job::size_text() const {
+  const auto count = static_cast<uint64_t>(n);
+  return std::has_single_bit(count) ? cat("2^", std::countr_zero(count)) : cat(n);
+}
+
 std::string Job::setting() const {
   constexpr std::array kWords = {"",        "misaligned",  "one-element rows",
                                  "one row", "10^5 tokens", "10^5 sparse tokens",
-                                 "uneven",  ", AVX2"};
-  const char* const words = kWords.at(static_cast<size_t>(variant));
-  return device.is_cuda() ? words : cat(threads, threads == 1 ? " thread" : " threads", words);
+                                 "uneven",  "logits",      "AVX2"};
+  std::vector<std::string> parts;
+  if (rows > 0) parts.push_back(cat(rows, rows == 1 ? " row" : " rows"));
+  if (!device.is_cuda()) parts.push_back(cat(threads, threads == 1 ? " thread" : " threads"));
+  if (variant != Variant::usual) parts.emplace_back(kWords.at(static_cast<size_t>(variant)));
+  return join(parts);
 }
 
 Arena::Arena(const Job& job) : device_(job.device) {

@@ -21,6 +21,7 @@ enum class Variant {
   many_tokens,
   sparse_tokens,
   uneven,
+  logits,
   /// On the host, without the instructions that came after AVX2.
   avx2,
 };
@@ -29,13 +30,17 @@ enum class Variant {
 struct Job {
   std::string subject;
   Device device;
-  int log2_size = 0;
+  int64_t n = 0;
   Variant variant = Variant::usual;
   /// On the host.
   int threads = 0;
+  /// Of a categorical, whose `n` counts all weights.
+  int64_t rows = 0;
 
-  int64_t size() const { return int64_t{1} << log2_size; }
-  /// The variant and the threads in words; empty for the usual job on a GPU.
+  int64_t size() const { return n; }
+  /// "2^28", if it is a power of two.
+  std::string size_text() const;
+  /// The rows, the variant and the threads in words; empty for the usual job on a GPU.
   std::string setting() const;
 };
 

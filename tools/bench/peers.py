@@ -15,7 +15,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -36,13 +36,14 @@ class Job:
     op: str
     dtype: str
     n: int
+    rows: int
 
     @staticmethod
-    def of(subject: str, n: int) -> Job:
+    def of(subject: str, n: int, rows: int) -> Job:
         """An operator has no profile, and the dtype gets the frameworks' spelling."""
         profile, op, dtype = f":{subject}".split(":")[-3:]
         kind = dtype.rstrip("0123456789")
-        return Job(profile, op, KINDS[kind] + dtype[len(kind) :], n)
+        return Job(profile, op, KINDS[kind] + dtype[len(kind) :], n, rows)
 
 
 @cache
@@ -80,6 +81,10 @@ def stream_timer(call: Call) -> Timer:
 
 
 def numpy_peer(job: Job) -> Timer | None:
+    if job.op == "permutation":
+        # `permutation` is this after an allocation, which would only slow it down.
+        indices = load("numpy").arange(job.n, dtype=job.dtype)
+        return host_timer(partial(load("numpy").random.default_rng(0).shuffle, indices))
     methods = {"uniform": "random", "normal": "standard_normal"}
     methods["exponential"] = "standard_exponential"
     if job.op not in methods or job.dtype not in ("float32", "float64"):
@@ -90,11 +95,28 @@ def numpy_peer(job: Job) -> Timer | None:
     return host_timer(lambda: draw(dtype=job.dtype, out=out))
 
 
+def multinomial(job: Job, device: str) -> Call:
+    torch = load("torch")
+    weights = torch.rand(job.rows, job.n // job.rows, device=device).to(getattr(torch, job.dtype))
+    return partial(torch.multinomial, weights, 1)
+
+
+def torch_host_peer(job: Job) -> Timer | None:
+    if job.op != "categorical":
+        return None
+    load("torch").set_num_threads(1)
+    return host_timer(multinomial(job, "cpu"))
+
+
 def torch_peer(job: Job) -> Timer | None:
     if job.profile not in ("portable", "torch-cuda", "") or job.op == "bits":
         return None
     torch = load("torch")
+    if job.op == "categorical":
+        return stream_timer(multinomial(job, "cuda"))
     data = torch.empty(job.n, dtype=getattr(torch, job.dtype), device="cuda")
+    if job.op == "permutation":
+        return stream_timer(lambda: torch.randperm(job.n, out=data))
     if job.op in ("uniform", "normal", "exponential"):
         return stream_timer(getattr(data, f"{job.op}_"))
     if job.op == "bernoulli":
@@ -157,8 +179,9 @@ def jax_peer(job: Job) -> Timer | None:
 
 def peers_of(job: Job, on_gpu: bool) -> dict[str, Timer]:
     gpu_peers = {"PyTorch": torch_peer, "Triton": triton_peer, "JAX": jax_peer}
+    host_peers = {"NumPy": numpy_peer, "PyTorch": torch_host_peer}
     timers = {}
-    for name, make in (gpu_peers if on_gpu else {"NumPy": numpy_peer}).items():
+    for name, make in (gpu_peers if on_gpu else host_peers).items():
         try:
             if timer := make(job):
                 timer(1)
@@ -177,7 +200,9 @@ def serve(channel: socket.socket) -> None:
             timers.clear()
             if "torch" in notes:
                 load("torch").cuda.empty_cache()
-            timers = peers_of(Job.of(question["subject"], question["n"]), question["on_gpu"])
+            timers = peers_of(
+                Job.of(question["subject"], question["n"], question["rows"]), question["on_gpu"]
+            )
             answer = list(timers)
         elif question["ask"] == "time":
             answer = timers[question["peer"]](question["calls"])

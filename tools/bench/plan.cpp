@@ -20,12 +20,27 @@
 namespace rngcheck::bench {
 namespace {
 
-constexpr int kGpuSize = 28;
+using Sizes = std::vector<int64_t>;
+
+constexpr int64_t kGpuSize = 1 << 28;
 /// A model of a CPU stream is one Mersenne Twister, and so one block of threads.
-constexpr int kSerialSize = 22;
+constexpr int64_t kSerialSize = 1 << 22;
 /// It fits a core's cache, so that memory limits neither us nor the peers.
-constexpr int kOneCoreSize = 16;
-constexpr int kThreadsSize = 24;
+constexpr int64_t kOneCoreSize = 1 << 16;
+constexpr int64_t kThreadsSize = 1 << 24;
+/// That of Llama 3.
+constexpr int64_t kVocabulary = 128'256;
+
+bool is_op(std::string_view subject, std::string_view op) { return split(subject, ':')[1] == op; }
+
+Sizes gpu_sizes(std::string_view subject) {
+  const bool is_serial = subject.find("-cpu") != std::string_view::npos;
+  if (!is_op(subject, "permutation")) return {is_serial ? kSerialSize : kGpuSize};
+  // One thread makes the swaps of a CPU's permutation.
+  if (is_serial) return {kOneCoreSize};
+  // Just past a power of two, a shuffle over a power of two throws half of its work away.
+  return {1 << 26, (1 << 26) + 1, 100'000'000};
+}
 
 /// These come first, and are tried at more sizes and on more threads.
 bool is_headline(std::string_view subject) {
@@ -57,30 +72,29 @@ std::vector<std::string> select_subjects(const std::vector<std::string>& globs) 
   return names;
 }
 
-bool has_kernel(const std::string& name) {
-  return std::ranges::any_of(contracts::builtin_subjects(), [&](const auto& subject) {
-    return subject->info.name == name &&
-           std::ranges::count(subject->info.backends, Backend::cuda) > 0;
-  });
-}
-
 class Planner {
  public:
-  Planner(Device device, std::vector<int> sizes) : device_(device), sizes_(std::move(sizes)) {}
+  Planner(Device device, const std::vector<int>& log2_sizes) : device_(device) {
+    for (const int log2_size : log2_sizes) sizes_.push_back(int64_t{1} << log2_size);
+  }
 
   std::vector<Job> jobs;
 
   void add_for_gpu(const std::string& subject) {
-    if (!has_kernel(subject)) return;
-    const std::vector sweep = {16, 18, 20, 22, 24, 26, kGpuSize};
-    const int size = subject.find("-cpu:") == std::string::npos ? kGpuSize : kSerialSize;
-    add(subject, is_headline(subject) ? sweep : std::vector{size}, Variant::usual, 0);
+    if (is_op(subject, "categorical")) {
+      add_rows(subject, {1, 64, 1024}, Variant::usual, 0);
+      return add_rows(subject, {1024}, Variant::logits, 0);
+    }
+    const Sizes sweep = {1 << 16, 1 << 18, 1 << 20, 1 << 22, 1 << 24, 1 << 26, kGpuSize};
+    add(subject, is_headline(subject) ? sweep : gpu_sizes(subject), Variant::usual, 0);
     for (const Variant variant : awkward_variants(subject)) add(subject, {kGpuSize}, variant, 0);
   }
 
   void add_for_host(const std::string& subject) {
     if (!subject.starts_with("portable:")) return;
-    add(subject, {kOneCoreSize}, Variant::usual, 1);
+    if (is_op(subject, "categorical")) return add_rows(subject, {64}, Variant::usual, 1);
+    // A permutation that fits the cache would hide what swaps cost.
+    add(subject, {is_op(subject, "permutation") ? kThreadsSize : kOneCoreSize}, Variant::usual, 1);
     if (!is_headline(subject)) return;
     if (targets_past_avx2() != 0) add(subject, {kOneCoreSize}, Variant::avx2, 1);
     const int most = omp_get_max_threads();
@@ -89,20 +103,26 @@ class Planner {
   }
 
  private:
-  void add(const std::string& subject, const std::vector<int>& usual_sizes, Variant variant,
-           int threads) {
-    for (const int size : sizes_.empty() ? usual_sizes : sizes_) {
-      jobs.push_back({subject, device_, size, variant, threads});
+  void add(const std::string& subject, const Sizes& usual_sizes, Variant variant, int threads) {
+    for (const int64_t n : sizes_.empty() ? usual_sizes : sizes_)
+      jobs.push_back({subject, device_, n, variant, threads});
+  }
+
+  void add_rows(const std::string& subject, const Sizes& counts, Variant variant, int threads) {
+    for (const int64_t rows : counts) {
+      for (const int64_t n : sizes_.empty() ? Sizes{rows * kVocabulary} : sizes_)
+        jobs.push_back({subject, device_, n, variant, threads, rows});
     }
   }
 
   Device device_;
-  std::vector<int> sizes_;
+  Sizes sizes_;
 };
 
 void enter_contenders(const Job& job, Arena& arena) {
   if (job.subject.starts_with("multiplex")) return enter_multiplex(job, arena);
   if (job.subject.starts_with("sequence-erase")) return enter_sequence_erase(job, arena);
+  if (job.rows > 0) return enter_categorical(job, arena);
   enter_generator(job, arena);
 }
 

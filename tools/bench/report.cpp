@@ -28,7 +28,7 @@ std::string speed_text(double speed) { return fixed(speed, speed < 10 ? 2 : spee
 
 std::string row(const std::array<std::string, 6>& cells) {
   std::ostringstream text;
-  text << std::left << std::setw(35) << cells[0] << std::setw(19) << cells[1] << std::setw(5)
+  text << std::left << std::setw(36) << cells[0] << std::setw(19) << cells[1] << std::setw(10)
        << cells[2] << std::right << std::setw(6) << cells[3] << std::setw(8) << cells[4] << "  "
        << cells[5] << '\n';
   return text.str();
@@ -74,7 +74,7 @@ std::string table_rows(const Outcome& outcome) {
   const Timing& ours = outcome.timings.front();
   std::array cells = {outcome.job.subject,
                       outcome.job.setting(),
-                      cat("2^", outcome.job.log2_size),
+                      outcome.job.size_text(),
                       speed_text(outcome.gigabytes_per_second(ours)),
                       fixed(100 * ours.spread, 1) + '%',
                       std::string()};

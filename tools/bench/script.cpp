@@ -61,7 +61,8 @@ void Script::enter(const Job& job, Arena& arena) {
   const json names = ask({{"ask", "peers"},
                           {"subject", job.subject},
                           {"on_gpu", job.device.is_cuda()},
-                          {"n", job.size()}});
+                          {"n", job.size()},
+                          {"rows", job.rows}});
   for (const std::string& name : names.get<std::vector<std::string>>()) {
     arena.contenders.push_back(
         {name, [this, name](int calls) {

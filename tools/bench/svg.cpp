@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -71,9 +73,12 @@ class Chart {
 
  private:
   int x_of(const Outcome& outcome) const {
-    const int first = outcomes_.front().job.log2_size;
-    return kLeft + (kRight - kLeft) * (outcome.job.log2_size - first) /
-                       (outcomes_.back().job.log2_size - first);
+    const auto octaves = [&](const Outcome& to) {
+      return std::log2(static_cast<double>(to.job.n) /
+                       static_cast<double>(outcomes_.front().job.n));
+    };
+    return kLeft +
+           static_cast<int>((kRight - kLeft) * octaves(outcome) / octaves(outcomes_.back()));
   }
 
   int y_of(double speed) const {
@@ -89,7 +94,7 @@ class Chart {
               label(kLeft - 8, y + 4, "end", rounded(step * step_, 6));
     }
     for (const Outcome& outcome : outcomes_) {
-      text += label(x_of(outcome), kBottom + 18, "middle", cat("2^", outcome.job.log2_size));
+      text += label(x_of(outcome), kBottom + 18, "middle", outcome.job.size_text());
     }
     return text;
   }
@@ -117,7 +122,9 @@ class Chart {
 };
 
 bool differ_beyond_size(const Outcome& one, const Outcome& other) {
-  return one.job.subject != other.job.subject || one.job.setting() != other.job.setting();
+  // Sizes between the powers of two are single awkward cases, and no sweep.
+  return !std::has_single_bit(static_cast<uint64_t>(other.job.n)) ||
+         one.job.subject != other.job.subject || one.job.setting() != other.job.setting();
 }
 
 }  // namespace

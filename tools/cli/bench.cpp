@@ -80,7 +80,7 @@ class Benchmark {
     }
     if (gpu_jobs_.empty() && host_jobs_.empty() && (!globs.empty() || audited_.empty())) {
       refuse("there is nothing to time in ", join(globs),
-             ": bench has the subjects with a cuda back end, and on the CPU those of portable");
+             ": on the CPU, bench has only the subjects of portable");
     }
     if (backend == "cpu") return;
     const auto why = cuda::why_unavailable();
@@ -98,7 +98,7 @@ class Benchmark {
         report_.outcomes.push_back(run_job(job, samples_, script_ ? &*script_ : nullptr));
         show(table_rows(report_.outcomes.back()));
       } catch (const Unavailable& reason) {
-        note(cat("skipped ", job.subject, " at 2^", job.log2_size, ": ", reason.what()));
+        note(cat("skipped ", job.subject, " at ", job.size_text(), ": ", reason.what()));
       }
     }
     show("\n");

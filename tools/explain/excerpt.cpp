@@ -21,8 +21,6 @@ double ample_bits(uint64_t last_offset) {
   return kAmpleMargin + std::log2(static_cast<double>(last_offset) + 1);
 }
 
-double reach_of(double bits) { return std::floor(std::exp2(bits - kLeastMargin)); }
-
 /// About the most that the probability can be of the op giving this value.
 double chance_of(double value, const Law& law, DType dtype) {
   const auto within = [&](double spread) {
@@ -45,6 +43,8 @@ double evidence_of(double chance) { return chance > 0 && chance < 1 ? -std::log2
 
 }  // namespace
 
+double offsets_within_reach(double bits) { return std::floor(std::exp2(bits - kLeastMargin)); }
+
 Excerpt Excerpt::exact(const Origin& origin, const Array& data, int64_t first,
                        uint64_t last_offset) {
   const Law law = origin.law();
@@ -55,7 +55,7 @@ Excerpt Excerpt::exact(const Origin& origin, const Array& data, int64_t first,
     excerpt.take(data, i);
     bits += evidence_of(chance_of(data.value(i), law, origin.request.dtype));
   }
-  excerpt.reach_ = reach_of(bits);
+  excerpt.reach_ = offsets_within_reach(bits);
   return excerpt;
 }
 
@@ -79,7 +79,7 @@ Excerpt Excerpt::scaled(const Array& data, int64_t first, int64_t skipped, uint6
     // The two extremes go to fix the scale and the shift.
     bits = (static_cast<double>(excerpt.values_.size()) - 2) * evidence_of(3 * allowance / range);
   }
-  excerpt.reach_ = reach_of(bits);
+  excerpt.reach_ = offsets_within_reach(bits);
   return excerpt;
 }
 

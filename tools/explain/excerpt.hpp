@@ -15,6 +15,9 @@ struct Scaling {
   double shift = 0;
 };
 
+/// How many offsets can be tried on so many bits of evidence before a match may be chance.
+double offsets_within_reach(double bits);
+
 /// A few of the values, by which to recognise the place in a stream that they come from. It takes
 /// enough of them to make an agreement by chance most unlikely, at all offsets together.
 class Excerpt {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "impl/profiles/standard_ops.hpp"
 #include "tools/explain/by_law.hpp"
 
 namespace rngcheck::explain {
@@ -35,6 +36,7 @@ double rounding_allowance(DType dtype, double size) {
 }
 
 std::optional<double> term_size(const Origin& origin) {
+  if (origin.op().definition == &detail::permutation_op()) return std::nullopt;
   const auto larger = [](double one, double other) {
     return std::max(std::abs(one), std::abs(other));
   };

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "impl/profiles/standard_ops.hpp"
+#include "impl/profiles/torch/versions.hpp"
 #include "rngcheck/text.hpp"
 #include "tools/explain/by_law.hpp"
 #include "tools/explain/decimals.hpp"
@@ -152,7 +153,8 @@ std::vector<Origin> guess_origins(const Array& data, uint64_t seed, const Params
   std::optional<std::string> refusal;
   for (const Profile& profile : profiles()) {
     for (const OpInfo& op : profile.ops) {
-      if (op.dtype != data.dtype() || !is_searchable(op)) continue;
+      if (op.dtype != data.dtype() || !is_searchable(op) || detail::is_inherited(profile, op))
+        continue;
       for (const Params& setting : settings_for(op, survey, given)) {
         Origin origin{&profile, {op.name, op.dtype, data.size()}, seed};
         if (profile.needs_geometry) origin.geometry = kLargestGeometry;

@@ -131,7 +131,7 @@ class Scanner {
   }
 
   void slide_from(const Origin& start, int64_t stride, uint64_t span, int64_t call_size) {
-    const uint64_t lead = anchor_ == 0 ? 0 : origin_.request.n * span / stride;
+    const uint64_t lead = anchor_ == 0 ? 0 : offset_after(origin_, origin_.request) - span;
     const auto generator = generator_at(start);
     const Request request = sized(call_size);
     Array stream;

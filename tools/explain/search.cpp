@@ -12,10 +12,12 @@
 #include <utility>
 #include <vector>
 
+#include "impl/profiles/torch/versions.hpp"
 #include "rngcheck/text.hpp"
 #include "tools/explain/geometries.hpp"
 #include "tools/explain/guesses.hpp"
 #include "tools/explain/npy.hpp"
+#include "tools/explain/permutations.hpp"
 #include "tools/explain/scaling.hpp"
 #include "tools/explain/scan.hpp"
 #include "tools/explain/wording.hpp"
@@ -129,6 +131,13 @@ std::vector<Match> best_of(const std::vector<Lead>& leads) {
       }
     }
   }
+  // Values that both versions of a framework give are put down to the earlier.
+  const std::vector<Match> all = best;
+  std::erase_if(best, [&](const Match& match) {
+    const Profile* const earlier = detail::earlier_version(*match.origin.profile);
+    return std::ranges::any_of(all,
+                               [&](const Match& other) { return other.origin.profile == earlier; });
+  });
   // A mask that an op gives in the array's own dtype need not have been widened from bf16.
   const auto is_bf16 = [](const Match& match) { return match.origin.request.dtype == DType::bf16; };
   if (!std::ranges::all_of(best, is_bf16)) std::erase_if(best, is_bf16);
@@ -179,8 +188,9 @@ std::vector<std::string> account_of(const std::vector<Lead>& leads, uint64_t las
 }  // namespace
 
 Findings find_origins(const Array& data, const SearchOptions& options) {
+  Findings findings = find_permutation(data, options);
+  if (findings.explains_all()) return findings;
   std::vector<Lead> leads = leads_for(data, options);
-  Findings findings{.count = data.size()};
   // Most tensors come early in their stream, and a match of all values needs no rival.
   const bool may_scale = options.params.empty();
   for (const uint64_t stop : {uint64_t{1} << 12, uint64_t{1} << 16, options.last_offset}) {
@@ -188,11 +198,12 @@ Findings find_origins(const Array& data, const SearchOptions& options) {
     for (const bool likely : {true, false}) {
       follow_all(leads, likely, last_offset, may_scale);
       findings.matches = best_of(leads);
-      if (findings.explains_all()) return findings;
+      if (findings.explains_all()) return {findings.count, findings.matches};
     }
     if (last_offset == options.last_offset) break;
   }
-  findings.searched = account_of(leads, options.last_offset, may_scale);
+  const std::vector<std::string> lines = account_of(leads, options.last_offset, may_scale);
+  findings.searched.insert(findings.searched.end(), lines.begin(), lines.end());
   return findings;
 }
 

@@ -6,6 +6,7 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from upstream import (
@@ -22,6 +23,8 @@ from upstream.framework import Framework, Unavailable
 FRAMEWORKS: dict[str, Callable[[], Framework]] = {
     "torch-cpu": torch_cases.on_cpu,
     "torch-cuda": torch_cases.on_gpu,
+    "torch-cpu-2.16": partial(torch_cases.on_cpu, "torch-cpu-2.16"),
+    "torch-cuda-2.16": partial(torch_cases.on_gpu, "torch-cuda-2.16"),
     "paddle-cpu": paddle_cases.on_cpu,
     "paddle-cuda": paddle_cases.on_gpu,
     "mxnet-cpu": mxnet_cases.on_cpu,
@@ -29,6 +32,11 @@ FRAMEWORKS: dict[str, Callable[[], Framework]] = {
     "curand": curand_cases.on_host,
     "triton": triton_cases.on_gpu,
     "jax": jax_cases.on_default_device,
+}
+# These take gigabytes, so they are recorded only when named.
+LARGE: dict[str, Callable[[], Framework]] = {
+    "torch-cpu-large": partial(torch_cases.on_cpu, large=True),
+    "torch-cuda-large": partial(torch_cases.on_gpu, large=True),
 }
 
 EPILOG = """\
@@ -53,11 +61,14 @@ def parse_arguments() -> argparse.Namespace:
         help="the folder that gets recorded-NAME.golden for each NAME; made if missing",
     )
     parser.add_argument(
-        "names", nargs="*", metavar="NAME", help=f"any of {', '.join(FRAMEWORKS)} (default: all)"
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help=f"any of {', '.join(FRAMEWORKS)} (default: all those), and {', '.join(LARGE)}",
     )
     arguments = parser.parse_args()
     for name in arguments.names:
-        if name not in FRAMEWORKS:
+        if name not in FRAMEWORKS | LARGE:
             parser.error(f"unknown framework '{name}'; use any of {', '.join(FRAMEWORKS)}")
     return arguments
 
@@ -66,7 +77,7 @@ def record_all(names: list[str], folder: Path) -> int:
     recorded = failed = False
     for name in names:
         try:
-            framework = FRAMEWORKS[name]()
+            framework = (FRAMEWORKS | LARGE)[name]()
             lines = store.record(framework)
         except Unavailable as why:
             print(f"{name}: skipped: {why}")

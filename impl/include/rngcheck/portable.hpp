@@ -7,11 +7,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <variant>
 
 #include "rngcheck/generator.hpp"
 #include "rngcheck/law.hpp"
+#include "rngcheck/prepared_operator.hpp"
 #include "rngcheck/tensor.hpp"
 
 namespace rngcheck::portable {
@@ -47,5 +49,46 @@ void dropout(const Tensor& out, const std::optional<Tensor>& mask, const Tensor&
 /// Scales `out_gradient` where `mask` is not 0, and gives +0 elsewhere. It may run in place.
 void dropout_backward(const Tensor& input_gradient, const Tensor& mask, const Tensor& out_gradient,
                       Dropout law, const Execution& execution = {});
+
+/// Rounds f32 to the dtype of `out`, f16 or bf16, up or down so that the mean is the input. It
+/// uses a word for each element.
+void stochastic_round(const Tensor& out, const Tensor& input, Source source = {},
+                      const Execution& execution = {});
+
+/// What a permutation of any length, or a part of one, adds to the offset.
+inline constexpr uint64_t kPermutationWords = 4;
+inline constexpr int64_t kLongestPermutation = int64_t{1} << 40;
+
+/// The elements from `first` on of a permutation of `n`.
+struct Shard {
+  int64_t n = 0;
+  int64_t first = 0;
+};
+
+/// Fills `out`, which is i32 or i64 and has one axis, with its indices in a random order.
+void permutation(const Tensor& out, Source source = {}, const Execution& execution = {});
+/// Only as many elements as `out` has, in time and memory that do not depend on `shard.n`.
+void permutation_shard(const Tensor& out, Shard shard, Source source = {},
+                       const Execution& execution = {});
+
+/// The tensors may have any strides.
+struct CategoricalOperands {
+  /// f32, f16 or bf16, of shape [..., classes]. The other tensors have the shape [...].
+  Tensor weights;
+  /// Integers of 32 or 64 bits, taken modulo 2^64. No two offsets share a word.
+  Tensor seeds;
+  Tensor offsets;
+  /// i64
+  Tensor out;
+  /// Whether `weights` holds their logarithms, plus any constant.
+  bool logits = false;
+};
+
+/// Draws a class for each row, from that row's weights, seed and offset alone, and returns when
+/// `out` is complete. A bad row is refused: on the host before anything is written; on CUDA after
+/// the others have been drawn, and it has been given -1.
+void categorical(const CategoricalOperands& operands, const Execution& execution = {});
+/// The same for loops and graphs, without the wait.
+std::unique_ptr<PreparedOperator> prepare_categorical(const CategoricalOperands& operands);
 
 }  // namespace rngcheck::portable

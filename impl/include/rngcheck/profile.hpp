@@ -92,6 +92,8 @@ struct OpInfo {
   const detail::OpDefinition* definition = nullptr;
   /// Like the original, it calls the C library's f64 `log`, so its last bits are that library's.
   bool follows_libm = false;
+  /// The longest call.
+  int64_t most_elements = INT64_MAX;
 
   bool takes_input() const;
   /// `params` with defaults for the rest. Refuses a name that the op does not take.

@@ -4,11 +4,16 @@
 
 namespace rngcheck::detail {
 
-/// Declares that `uniform` can round up to `high`, with an example where it does so once in 128
-/// draws: bounds that have only 64 values of the dtype between them.
+/// Bounds that have only 64 values of the dtype between them, so that a uniform rounds up to `high`
+/// once in 128 draws.
+inline Params narrow_range(DType dtype) {
+  const double low = 1 / (64 * spacing_at(dtype, 1));
+  return {{"low", low}, {"high", low + 1}};
+}
+
+/// Declares that nothing keeps `uniform` from doing so.
 inline void declare_reaches_high(OpInfo& uniform) {
-  const double low = 1 / (64 * spacing_at(uniform.dtype, 1));
-  uniform.examples.push_back({{"low", low}, {"high", low + 1}});
+  uniform.examples.push_back(narrow_range(uniform.dtype));
   uniform.flaws.push_back({"range", "A value can round up to high, and nothing corrects it."});
 }
 

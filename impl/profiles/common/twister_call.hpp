@@ -15,13 +15,16 @@
 
 namespace rngcheck::detail {
 
-/// Of the ops that draw from a Mersenne Twister, only bits and uniform run on CUDA.
-inline void declare_reference_only(OpInfo& op) { op.backends = {Backend::reference}; }
-
-inline void declare_libm_normal(OpInfo& op) {
-  declare_reference_only(op);
+/// CUDA's logarithm, sine and cosine are not the C library's. `error` is in deviations.
+inline void declare_libm_normal(OpInfo& op, double error) {
   op.follows_libm = op.dtype == DType::f64;
+  op.tolerance = [error](const Params& params) {
+    return Tolerance{error * real_param(params, "std"), 1};
+  };
 }
+
+/// For a normal of up to 13 deviations, whose few steps may each be a spacing or two off.
+inline double libm_error(DType working) { return working == DType::f64 ? 4e-14 : 1e-5; }
 
 /// It points into `engine`, and holds until that is next used.
 template <class Engine>
@@ -30,15 +33,27 @@ cuda::TwisterShare<typename Engine::Word> share_of(Engine& engine, int64_t first
   return {view.words.data(), static_cast<int>(view.used), first, count};
 }
 
+/// For a kernel that makes its elements in pairs or groups.
+inline void require_aligned_part(int64_t first) {
+  if (first % kPartMultiple != 0)
+    refuse("a part must start at a multiple of ", kPartMultiple, ", not at ", first);
+}
+
 /// A call that draws every element from one engine.
 template <class Engine>
 class TwisterCall : public OrderedCall {
  public:
-  using Kernel = std::function<void(const cuda::TwisterShare<typename Engine::Word>&, const Tensor&,
-                                    const Execution&)>;
+  /// Queues a part on a GPU. The engine is where the sampler has left it, and must stay there.
+  using Kernel = std::function<void(Engine&, int64_t first, const Operands&, const Execution&)>;
 
-  TwisterCall(int64_t n, Engine& engine, reference::SamplerPtr<Engine> sampler, Kernel kernel = {})
-      : OrderedCall(n), engine_(engine), sampler_(std::move(sampler)), kernel_(std::move(kernel)) {}
+  /// The same elements on the host and on a GPU.
+  struct Method {
+    reference::SamplerPtr<Engine> sampler;
+    Kernel kernel;
+  };
+
+  TwisterCall(int64_t n, Engine& engine, Method method)
+      : OrderedCall(n), engine_(engine), method_(std::move(method)) {}
 
  protected:
   void make(int64_t first, const Operands& part, const Execution& execution) override {
@@ -47,20 +62,18 @@ class TwisterCall : public OrderedCall {
       for (int64_t i = 0; i < count; ++i) reference::store_bits(part.out, i, next());
       return;
     }
-    if (!kernel_) refuse("this op has no CUDA back end; give it an output on the CPU");
-    kernel_(share_of(engine_, 0, count), part.out, execution);
+    method_.kernel(engine_, first, part, execution);
     skip(first, count);
   }
 
-  uint64_t next() { return sampler_->next(engine_); }
-  void use(reference::SamplerPtr<Engine> sampler) { sampler_ = std::move(sampler); }
+  uint64_t next() { return method_.sampler->next(engine_); }
+  void use(Method method) { method_ = std::move(method); }
 
  private:
-  void skip(int64_t /*first*/, int64_t count) final { sampler_->skip(engine_, count); }
+  void skip(int64_t /*first*/, int64_t count) final { method_.sampler->skip(engine_, count); }
 
   Engine& engine_;
-  reference::SamplerPtr<Engine> sampler_;
-  Kernel kernel_;
+  Method method_;
 };
 
 /// Refuses a state that no seed leads to, on which a rejection loop would never end.

@@ -71,14 +71,11 @@ class MxnetCpuCall final : public OrderedCall {
   }
 
   void make_on_gpu(int64_t first, const Tensor& out, [[maybe_unused]] const Execution& execution) {
-    if (draw_.kind == MxnetDraw::Kind::normal) {
-      refuse("mxnet-cpu has no CUDA back end for normal; give it an output on the CPU");
-    }
     std::vector<cuda::TwisterShare<uint32_t>> shares;
     for_each_share(first, out.size(), [&](Twister32& engine, int64_t index, int64_t share) {
       shares.push_back(share_of(engine, index, share));
     });
-    if constexpr (kHasCuda) cuda::fill_mxnet_cpu(shares, draw_.shift, draw_.scale, out, execution);
+    if constexpr (kHasCuda) cuda::fill_mxnet_cpu(shares, draw_, out, execution);
     skip(first, out.size());
   }
 
@@ -145,7 +142,8 @@ Profile mxnet_cpu_profile() {
                   .factory = make_generator};
   for (OpInfo& op : profile.ops) {
     if (op.definition != &bits_op()) op.evidence = Evidence::real_run;
-    if (op.definition == &normal_op()) declare_libm_normal(op);
+    if (op.definition == &normal_op())
+      declare_libm_normal(op, libm_error(op.dtype == DType::f32 ? DType::f32 : DType::f64));
   }
   return profile;
 }

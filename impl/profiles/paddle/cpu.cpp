@@ -1,8 +1,11 @@
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
+#include <variant>
 #include <vector>
 #include "impl/profiles/common/op_table.hpp"
 #include "impl/profiles/common/reaches_high.hpp"
@@ -23,10 +26,16 @@ constexpr uint16_t kFormatVersion = 1;
 constexpr const char* kUpscale = "upscale_in_train";
 
 rules::DropoutRule dropout_rule(const Request& request) {
-  return {.dtype = request.dtype,
-          .p = static_cast<float>(probability_setting(request)),
-          .upscale = !is_second_choice(request, "mode", kUpscale, "downscale_in_infer"),
-          .training = !flag_setting(request, "is_test")};
+  return {{.p = static_cast<float>(probability_setting(request)),
+           .upscale = !is_second_choice(request, "mode", kUpscale, "downscale_in_infer"),
+           .training = !flag_setting(request, "is_test")},
+          request.dtype};
+}
+
+/// What this host makes of infinity times 0.
+uint64_t invalid_product(DType dtype) {
+  const rules::DropoutRule rule{{.p = 1, .upscale = false, .training = true}, dtype};
+  return rule.backward(bits_of(dtype, INFINITY), false);
 }
 
 /// A bound may be infinite.
@@ -51,11 +60,21 @@ int64_t op_seed(const Request& request) {
 class DropoutCall final : public PaddleCall {
  public:
   DropoutCall(int64_t n, Twister64& engine, const rules::DropoutRule& rule)
-      : PaddleCall(n, engine, rule.mask()), rule_(rule) {}
+      : PaddleCall(n, engine, {rule.mask(), kernel_of(rule)}), rule_(rule) {}
 
  private:
-  void make(int64_t /*first*/, const Operands& part, const Execution& /*execution*/) override {
-    if (!part.input || part.out.device.is_cuda()) refuse("dropout needs an input on the CPU");
+  static Kernel kernel_of(const rules::DropoutRule& rule) {
+    return [rule](Twister64& engine, int64_t /*first*/, const Operands& part,
+                  const Execution& execution) {
+      const auto share = share_of(engine, 0, part.out.size());
+      if constexpr (kHasCuda)
+        cuda::paddle_cpu_dropout(share, rule, invalid_product(rule.dtype), part, execution);
+    };
+  }
+
+  void make(int64_t first, const Operands& part, const Execution& execution) override {
+    if (!part.input) refuse("each part of dropout needs its input");
+    if (part.out.device.is_cuda()) return PaddleCall::make(first, part, execution);
     const int64_t count = part.out.size();
     for (int64_t i = 0; i < count; ++i) {
       const bool kept = next() != 0;
@@ -67,27 +86,29 @@ class DropoutCall final : public PaddleCall {
   rules::DropoutRule rule_;
 };
 
-PaddleCall::Kernel kernel_for(Uniform law) {
-  if constexpr (kHasCuda) {
-    return [law](const auto& share, const Tensor& out, const Execution& execution) {
-      cuda::fill_paddle_cpu(share, law.low, law.high, out, execution);
-    };
-  }
-  return {};
+std::unique_ptr<Call> fill(Twister64& engine, const Request& request,
+                           reference::SamplerPtr<Twister64> sampler,
+                           const PaddleCpuTransform& transform) {
+  const auto kernel = [transform](Twister64& at, int64_t first, const Operands& part,
+                                  const Execution& execution) {
+    if (std::holds_alternative<PaddleNormal>(transform)) require_aligned_part(first);
+    const auto share = share_of(at, 0, part.out.size());
+    if constexpr (kHasCuda) cuda::fill_paddle_cpu(share, transform, part.out, execution);
+  };
+  return std::make_unique<PaddleCall>(request.n, engine,
+                                      PaddleCall::Method{std::move(sampler), kernel});
 }
 
 std::unique_ptr<Call> bits(Twister64& engine, const Request& request) {
-  return std::make_unique<PaddleCall>(request.n, engine, reference::raw_words<Twister64>(),
-                                      kernel_for({}));
+  return fill(engine, request, reference::raw_words<Twister64>(), RawWords{});
 }
 
 void declare_bits(OpInfo& op) { op.evidence = Evidence::published_values; }
 
 std::unique_ptr<Call> uniform(Twister64& engine, const Request& request) {
   const Interval range = interval_setting(request, DType::f32, working_type(request.dtype));
-  const Uniform law{range.low, range.high};
-  return std::make_unique<PaddleCall>(request.n, engine, rules::uniform(request.dtype, law),
-                                      kernel_for(law));
+  return fill(engine, request, rules::uniform(request.dtype, {range.low, range.high}),
+              PaddleUniform{static_cast<float>(range.low), static_cast<float>(range.high)});
 }
 
 void declare_uniform(OpInfo& op) {
@@ -98,30 +119,30 @@ void declare_uniform(OpInfo& op) {
 
 std::unique_ptr<Call> normal(Twister64& engine, const Request& request) {
   const ScaledNormal setting = normal_setting(request, DType::f32);
-  return std::make_unique<PaddleCall>(request.n, engine,
-                                      rules::normal(request.dtype, {setting.mean, setting.std}));
+  return fill(engine, request, rules::normal(request.dtype, {setting.mean, setting.std}),
+              PaddleNormal{static_cast<float>(setting.mean), static_cast<float>(setting.std)});
 }
 
 void declare_normal(OpInfo& op) {
-  declare_libm_normal(op);
+  declare_libm_normal(op, libm_error(working_type(op.dtype)));
   op.defaults["seed"] = 0;
   op.invariances.split_multiple = 2;
 }
 
 std::unique_ptr<Call> truncated_normal(Twister64& engine, const Request& request) {
-  return std::make_unique<PaddleCall>(request.n, engine,
-                                      rules::truncated_normal(request.dtype, truncation(request)));
+  const PaddleTruncation cut = rules::truncation(request.dtype, truncation(request));
+  return fill(engine, request, rules::truncated_normal(request.dtype, cut), cut);
 }
 
 void declare_truncated_normal(OpInfo& op) {
-  declare_libm_normal(op);
+  declare_libm_normal(op, libm_error(working_type(op.dtype)));
   op.defaults["seed"] = 0;
   op.examples = {{{"mean", 1.0}, {"std", 0.5}, {"low", 0.25}, {"high", 3.0}}};
 }
 
 std::unique_ptr<Call> bernoulli(Twister64& engine, const Request& request) {
-  return std::make_unique<PaddleCall>(
-      request.n, engine, rules::bernoulli(request.dtype, {probability_setting(request)}));
+  const double p = probability_setting(request);
+  return fill(engine, request, rules::bernoulli(request.dtype, {p}), UnitBelow{p});
 }
 
 std::unique_ptr<Call> dropout(Twister64& engine, const Request& request) {
@@ -129,7 +150,6 @@ std::unique_ptr<Call> dropout(Twister64& engine, const Request& request) {
 }
 
 void declare_dropout(OpInfo& op) {
-  declare_reference_only(op);
   op.defaults.insert({{"mode", kUpscale}, {"is_test", 0}, {"fix_seed", 0}, {"seed", 0}});
 }
 
@@ -142,7 +162,7 @@ const OpTable<Rule>& ops() {
       {uniform_op(), float_dtypes(), uniform, declare_uniform},
       {normal_op(), float_dtypes(), normal, declare_normal},
       {truncated_normal_op(), {bf16, f32, f64}, truncated_normal, declare_truncated_normal},
-      {bernoulli_op(), {u8, f32, f64}, bernoulli, declare_reference_only},
+      {bernoulli_op(), {u8, f32, f64}, bernoulli},
       {dropout_op(), float_dtypes(), dropout, declare_dropout},
   };
   return table;
@@ -179,11 +199,13 @@ class PaddleCpuGenerator final : public ProfileGenerator {
 
   void run_backward(const Request& request, const Operands& operands,
                     const Execution& execution) const override {
-    if (execution.backend != Backend::reference) {
-      refuse("paddle-cpu has no ", *execution.backend, " back end for dropout; use reference");
-    }
     const DefaultFloatEnvironment environment;
     const rules::DropoutRule rule = dropout_rule(request);
+    if constexpr (kHasCuda) {
+      if (execution.backend == Backend::cuda)
+        return cuda::paddle_cpu_dropout_backward(rule, invalid_product(rule.dtype), operands,
+                                                 execution);
+    }
     for (int64_t i = 0; i < request.n; ++i) {
       const bool kept = reference::load_bits(*operands.mask, i) != 0;
       reference::store_bits(operands.out, i,

@@ -1,5 +1,6 @@
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <span>
@@ -7,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "impl/base/sampling_constants.hpp"
 #include "impl/profiles/profiles.hpp"
 #include "impl/profiles/standard_ops.hpp"
 #include "rngcheck/portable.hpp"
@@ -17,25 +19,73 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+const OpDefinition& stochastic_round_op() {
+  static const OpDefinition op{
+      .name = "stochastic-round",
+      .law = "rounding",
+      .inputs = {{.name = "input", .place = &Operands::input, .dtype = DType::f32}},
+      .needs_data = "rngcheck.stochastic_round in Python, or portable::stochastic_round in C++"};
+  return op;
+}
+
+/// One call of an operator.
+struct Drawing {
+  /// What the whole call adds to the offset.
+  uint64_t words;
+  /// How far past the call's start the part from element `first` on is drawn.
+  std::function<uint64_t(int64_t first)> lead;
+  std::function<void(int64_t first, const Operands&, portable::Source, const Execution&)> run;
+};
+
+Drawing from_law(const Law& law, const Request& request) {
+  const auto words = [law, dtype = request.dtype](int64_t n) {
+    return portable::words_used(law, dtype, n);
+  };
+  return {words(request.n), [words](int64_t first) { return first == 0 ? 0 : words(first); },
+          [law](int64_t /*first*/, const Operands& part, portable::Source source,
+                const Execution& execution) {
+            const auto* const dropout = std::get_if<Dropout>(&law);
+            if (dropout == nullptr || !part.input)
+              return portable::fill(part.out, law, source, execution);
+            portable::dropout(part.out, part.mask, *part.input, *dropout, source, execution);
+          }};
+}
+
+Drawing rounding(const Request& request) {
+  return {advanced({}, request.n).offset, [](int64_t first) { return first; },
+          [](int64_t /*first*/, const Operands& part, portable::Source source,
+             const Execution& execution) {
+            if (!part.input) refuse("each part of stochastic-round needs its input");
+            portable::stochastic_round(part.out, *part.input, source, execution);
+          }};
+}
+
+Drawing shuffling(const Request& request) {
+  return {portable::kPermutationWords, [](int64_t /*first*/) { return 0; },
+          [n = request.n](int64_t first, const Operands& part, portable::Source source,
+                          const Execution& execution) {
+            portable::permutation_shard(part.out, {n, first}, source, execution);
+          }};
+}
+
 /// Moves the generator only once the call is finished, so a refused part leaves it as it was.
 class PortableCall final : public Call {
  public:
-  PortableCall(GeneratorBase& generator, DeviceGenerator* on_device, const Law& law,
+  PortableCall(GeneratorBase& generator, DeviceGenerator* on_device, Drawing drawing,
                const Request& request)
       : generator_(generator),
         on_device_(on_device),
-        law_(law),
+        drawing_(std::move(drawing)),
         dtype_(request.dtype),
-        n_(request.n),
-        words_(portable::words_used(law, dtype_, n_)) {
-    if (on_device_ == nullptr) advanced(generator_.position(), words_);
+        n_(request.n) {
+    if (on_device_ == nullptr) advanced(generator_.position(), drawing_.words);
   }
 
   void write(int64_t first, const Operands& part, const Execution& execution) override {
     validate_part(first, part.out);
     const Device device = part.out.device;
     if (on_device_ != nullptr && on_device_->device() == device && part.out.size() == n_) {
-      run(part, *on_device_, execution);
+      drawing_.run(first, part, *on_device_, execution);
       moved_ = true;
       return;
     }
@@ -45,13 +95,12 @@ class PortableCall final : public Call {
           "capture whole calls");
     }
     const Position start = generator_.position();
-    advanced(start, words_);
-    run(part, advanced(start, first == 0 ? 0 : portable::words_used(law_, dtype_, first)),
-        execution);
+    advanced(start, drawing_.words);
+    drawing_.run(first, part, advanced(start, drawing_.lead(first)), execution);
   }
 
   void finish() override {
-    if (!moved_) generator_.skip(words_);
+    if (!moved_) generator_.skip(drawing_.words);
     moved_ = true;
   }
 
@@ -64,21 +113,11 @@ class PortableCall final : public Call {
     }
   }
 
-  void run(const Operands& part, portable::Source source, const Execution& execution) const {
-    const auto* const dropout = std::get_if<Dropout>(&law_);
-    if (dropout != nullptr && part.input) {
-      portable::dropout(part.out, part.mask, *part.input, *dropout, source, execution);
-    } else {
-      portable::fill(part.out, law_, source, execution);
-    }
-  }
-
   GeneratorBase& generator_;
   DeviceGenerator* on_device_;
-  Law law_;
+  Drawing drawing_;
   DType dtype_;
   int64_t n_;
-  uint64_t words_;
   bool moved_ = false;
 };
 
@@ -104,19 +143,23 @@ class PortableGenerator final : public ProfileGenerator {
  private:
   void reseed(uint64_t seed, uint64_t subsequence) override { state_->seed(seed, subsequence); }
 
-  uint64_t advance_of(const Request& request) const override {
-    return portable::words_used(law_of(request), request.dtype, request.n);
-  }
+  uint64_t advance_of(const Request& request) const override { return drawing_of(request).words; }
 
   std::unique_ptr<Call> start(const Request& request) override {
     return std::make_unique<PortableCall>(*state_, dynamic_cast<DeviceGenerator*>(state_.get()),
-                                          law_of(request), request);
+                                          drawing_of(request), request);
   }
 
   void run_backward(const Request& request, const Operands& operands,
                     const Execution& execution) const override {
     portable::dropout_backward(operands.out, *operands.mask, *operands.input,
                                std::get<Dropout>(law_of(request)), execution);
+  }
+
+  Drawing drawing_of(const Request& request) const {
+    const OpDefinition* const op = profile().op(request.op, request.dtype).definition;
+    if (op == &permutation_op()) return shuffling(request);
+    return op == &stochastic_round_op() ? rounding(request) : from_law(law_of(request), request);
   }
 
   Law law_of(const Request& request) const {
@@ -138,7 +181,7 @@ OpInfo op(const OpDefinition& definition, DType dtype, std::vector<Params> examp
   info.invariances = {.alignment = true,
                       .strides = true,
                       .launch = true,
-                      .in_place = info.takes_input(),
+                      .in_place = &definition == &dropout_op(),
                       .split_multiple = two_words ? 2 : 4};
   return info;
 }
@@ -171,6 +214,13 @@ void add_randint(std::vector<OpInfo>& ops, DType dtype, std::vector<Params> wide
   ops.push_back(op(randint_op(), dtype, std::move(wide)));
 }
 
+void add_permutation(std::vector<OpInfo>& ops, DType dtype) {
+  OpInfo& info = ops.emplace_back(op(permutation_op(), dtype, {}));
+  info.invariances.split_multiple = 0;
+  info.edge_sizes = {kMostSwapped, kMostSwapped + 1, (1 << 18) + 1};
+  info.most_elements = longest_permutation(dtype);
+}
+
 }  // namespace
 
 Profile portable_profile() {
@@ -190,6 +240,9 @@ Profile portable_profile() {
   add_randint(profile.ops, DType::i32, {});
   add_randint(profile.ops, DType::i64,
               {range(int64_t{0}, (int64_t{1} << 32) + 1), range(INT64_MIN, INT64_MAX)});
+  for (const DType dtype : {DType::i32, DType::i64}) add_permutation(profile.ops, dtype);
+  for (const DType dtype : {DType::f16, DType::bf16})
+    profile.ops.push_back(op(stochastic_round_op(), dtype, {}));
   return profile;
 }
 

@@ -6,13 +6,16 @@
 #include <span>
 #include <variant>
 #include <vector>
+#include "impl/base/key_sort_spec.hpp"
 #include "impl/base/state_bytes.hpp"
 #include "impl/profiles/common/counter_calls.hpp"
 #include "impl/profiles/common/launch_policy.hpp"
 #include "impl/profiles/common/offset_generator.hpp"
+#include "impl/profiles/common/whole_call.hpp"
 #include "impl/profiles/profiles.hpp"
 #include "impl/profiles/torch/cuda_ops.hpp"
 #include "impl/profiles/torch/iteration.hpp"
+#include "rngcheck/config.hpp"
 #include "rngcheck/text.hpp"
 
 namespace rngcheck::detail {
@@ -58,7 +61,9 @@ Operands in_input_order(const Operands& operands) {
 class TorchCudaGenerator final : public OffsetGenerator {
  public:
   TorchCudaGenerator(const Profile& profile, const GpuGeometry& geometry)
-      : OffsetGenerator(profile), policy_(geometry) {}
+      : OffsetGenerator(profile),
+        policy_(geometry),
+        version_(earlier_version(profile) != nullptr ? TorchVersion::v2_16 : TorchVersion::v2_11) {}
 
   std::vector<std::byte> save() const override {
     StateWriter writer;
@@ -78,21 +83,39 @@ class TorchCudaGenerator final : public OffsetGenerator {
  private:
   uint64_t advance_of(const Request& request) const override {
     return std::visit([&](const auto& kernel) { return increment(request, kernel); },
-                      torch_kernel(request));
+                      torch_kernel(request, version_));
   }
 
   std::unique_ptr<Call> start(const Request& request) override {
     return std::visit([&](const auto& kernel) { return start_kernel(request, kernel); },
-                      torch_kernel(request));
+                      torch_kernel(request, version_));
   }
 
   uint64_t increment(const Request& request, const GridTransform& transform) const {
     return dense_launches(request, transform).advance();
   }
 
-  /// Dropout reserves for four elements a block, whatever it then reads.
+  /// For an aligned input.
   uint64_t increment(const Request& request, const GridDropout& dropout) const {
-    return dropout.keep_below == 0 ? 0 : policy_.increment(request.n, 4);
+    const int turn = dropout_turn(request.n, 0, Tensor::flat(nullptr, request.dtype, request.n));
+    return dropout_increment(request.n, dropout, turn);
+  }
+
+  /// 2.11 reserves for four elements a block, whatever it then reads.
+  uint64_t dropout_increment(int64_t n, const GridDropout& dropout, int turn) const {
+    if (dropout.keep_below == 0) return 0;
+    return version_ == TorchVersion::v2_16 && turn == 8 ? 2 * policy_.increment(n, 8)
+                                                        : policy_.increment(n, 4);
+  }
+
+  /// After the keys it reserves `n` words, for breaking ties.
+  uint64_t increment(const Request& request, const SortKeys& sort) const {
+    return key_launches(request.n, sort).advance() + (request.n + 3) / 4 * 4;
+  }
+
+  /// Keys of 32 bits are too few to be split, so their dtype makes no difference.
+  TorchLaunches key_launches(int64_t n, const SortKeys& sort) const {
+    return launches(Tensor::flat(nullptr, DType::i64, n), sort.keys);
   }
 
   void run_backward(const Request& request, const Operands& operands,
@@ -156,19 +179,38 @@ class TorchCudaGenerator final : public OffsetGenerator {
 
   std::unique_ptr<Call> start_kernel(const Request& request, const GridDropout& dropout) {
     const SeedAndOffset before = reserve(increment(request, dropout));
-    const Grid scalar{before.seed, before.offset, policy_.threads(request.n)};
+    const Grid scalar{before.seed, before.offset, policy_.threads(request.n), 1,
+                      version_ == TorchVersion::v2_16};
     return make_dropout_call(
-        request, [dropout, scalar, n = request.n](int64_t first, const Operands& part,
-                                                  const Execution& execution) {
+        request, [this, before, dropout, scalar, n = request.n](int64_t first, const Operands& part,
+                                                                const Execution& execution) {
           // The vector kernels walk a whole tensor in memory order, and the scalar one row-major.
           const Operands ordered = part.out.size() == n ? in_input_order(part) : part;
           Grid grid = scalar;
           grid.turn = dropout_turn(n, first, *ordered.input);
+          // The input's alignment can change the width, and with that the offset after the call.
+          move_to(before);
+          reserve(dropout_increment(n, dropout, grid.turn));
           write_grid(grid, dropout, first, grid.turn == 1 ? part : ordered, execution);
         });
   }
 
+  std::unique_ptr<Call> start_kernel(const Request& request, const SortKeys& rule) {
+    const SeedAndOffset before = reserve(increment(request, rule));
+    const TorchLaunches dense = key_launches(request.n, rule);
+    return make_whole_call(request, [=, this](const Tensor& out, const Execution& execution) {
+      const KeySort sort{
+          [&](const Tensor& keys) { fill_part(before, rule.keys, dense, 0, keys, execution); },
+          rule.bits, before.seed, before.offset + dense.advance()};
+      if constexpr (kHasCuda) {
+        if (out.device.is_cuda()) return cuda::sort_indices(sort, out, execution);
+      }
+      reference::sort_indices(sort, out);
+    });
+  }
+
   LaunchPolicy policy_;
+  TorchVersion version_;
 };
 
 std::unique_ptr<ProfileGenerator> make_generator(const Profile& profile,
@@ -178,10 +220,10 @@ std::unique_ptr<ProfileGenerator> make_generator(const Profile& profile,
 
 }  // namespace
 
-Profile torch_cuda_profile() {
-  return {.name = "torch-cuda",
-          .summary = "PyTorch 2.11 on a CUDA device",
-          .ops = torch_cuda_ops(),
+Profile torch_cuda_profile(TorchVersion version) {
+  return {.name = torch_profile_name("torch-cuda", version),
+          .summary = cat("PyTorch ", version, " on a CUDA device"),
+          .ops = torch_cuda_ops(version),
           .needs_geometry = true,
           .offset_multiple = 4,
           .factory = make_generator};

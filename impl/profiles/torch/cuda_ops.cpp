@@ -14,16 +14,16 @@
 namespace rngcheck::detail {
 namespace {
 
-TorchKernel uniform(const Request& request) {
+TorchKernel uniform(const Request& request, TorchVersion /*version*/) {
   const Interval interval = interval_setting(request, request.dtype, request.dtype);
   return UniformFoldedAtHigh{interval.low, interval.span, interval.high};
 }
 
-TorchKernel normal(const Request& request) {
+TorchKernel normal(const Request& request, TorchVersion /*version*/) {
   return normal_setting(request, working_type(request.dtype));
 }
 
-TorchKernel exponential(const Request& request) {
+TorchKernel exponential(const Request& request, TorchVersion version) {
   const DType working = working_type(request.dtype);
   const double rate = real_param(request.params, "rate");
   if (rate <= 0 || std::isinf(nearest_in(working, rate))) {
@@ -32,20 +32,23 @@ TorchKernel exponential(const Request& request) {
   const double factor = nearest_in(working, -1 / nearest_in(working, rate));
   // The logarithm of the least uniform, 2^-54 or 2^-33.
   require_finite_output(request, factor * (working == DType::f64 ? -37.43 : -22.88));
-  return ScaledLogarithm{factor};
+  if (version == TorchVersion::v2_11 || working == DType::f64) return ScaledLogarithm{factor};
+  return ScaledComplementLogarithm{-factor, request.dtype == DType::f16 ? 0x1p-24 : 0};
 }
 
-TorchKernel bernoulli(const Request& request) {
+TorchKernel bernoulli(const Request& request, TorchVersion /*version*/) {
   return UnitBelow{nearest_in(working_type(request.dtype), probability_setting(request))};
 }
 
-TorchKernel randint(const Request& request) { return torch_randint(request); }
+TorchKernel randint(const Request& request, TorchVersion /*version*/) {
+  return torch_randint(request);
+}
 
 void declare_randint(OpInfo& op) {
   if (op.dtype == DType::i64) op.examples.push_back({{"low", 0}, {"high", 1'000'000'000'000}});
 }
 
-TorchKernel dropout(const Request& request) {
+TorchKernel dropout(const Request& request, TorchVersion /*version*/) {
   const DType working = working_type(request.dtype);
   const double keep = nearest_in(working, 1 - probability_setting(request));
   if (keep == 0) return GridDropout{.keep_below = 0};
@@ -56,6 +59,9 @@ void declare_dropout(OpInfo& op) {
   op.invariances.alignment = false;
   op.edge_sizes.push_back(4 * kH100Threads - 2);
   std::ranges::sort(op.edge_sizes);
+}
+
+void declare_reused_masks(OpInfo& op) {
   op.flaws = {{"disjoint", size_of(op.dtype) == 2
                                ? "With vectors of 8, PyTorch reads two Philox blocks a step and "
                                  "may reserve one, so the next call reads the second again."
@@ -64,7 +70,19 @@ void declare_dropout(OpInfo& op) {
   if (size_of(op.dtype) > 2) op.flaws.front().witness = "shape=4094 gpu=2x512";
 }
 
-using Rule = TorchKernel (*)(const Request&);
+TorchKernel permutation(const Request& request, TorchVersion /*version*/) {
+  return torch_sort_keys(request.n);
+}
+
+void declare_permutation(OpInfo& op) {
+  constexpr int64_t kLeastWithWideKeys = 30084;
+  op.invariances.strides = true;
+  op.edge_sizes = {kLeastWithWideKeys - 1, kLeastWithWideKeys, 2 * kH100Threads + 1};
+  // A little further on a key has 64 bits, and PyTorch's mask for those is undefined.
+  op.most_elements = int64_t{5} << 28;
+}
+
+using Rule = TorchKernel (*)(const Request&, TorchVersion);
 
 const OpTable<Rule>& ops() {
   using enum DType;
@@ -75,23 +93,38 @@ const OpTable<Rule>& ops() {
       {bernoulli_op(), {u8, f16, bf16, f32, f64}, bernoulli},
       {randint_op(), {i32, i64}, randint, declare_randint},
       {dropout_op(), float_dtypes(), dropout, declare_dropout},
+      {permutation_op(), {i32, i64}, permutation, declare_permutation},
   };
   return table;
 }
 
 }  // namespace
 
-std::vector<OpInfo> torch_cuda_ops() {
-  return declared_ops(ops(), [](OpInfo& op) {
+std::vector<OpInfo> torch_cuda_ops(TorchVersion version) {
+  return declared_ops(ops(), [version](OpInfo& op) {
+    if (version == TorchVersion::v2_16) {
+      op.evidence = Evidence::reading_only;
+    } else if (op.definition == &dropout_op()) {
+      declare_reused_masks(op);
+    }
     op.invariances.strides = false;
     op.edge_sizes = {kH100Threads + 1, 4 * kH100Threads, 4 * kH100Threads + 1,
                      8 * kH100Threads + 8};
   });
 }
 
-TorchKernel torch_kernel(const Request& request) {
+TorchKernel torch_kernel(const Request& request, TorchVersion version) {
   const DefaultFloatEnvironment environment;
-  return rule_for(ops(), request)(request);
+  return rule_for(ops(), request)(request, version);
+}
+
+SortKeys torch_sort_keys(int64_t n) {
+  // So many bits leave all keys distinct in nine calls of ten.
+  const auto count = static_cast<double>(n);
+  const auto bits = static_cast<int>(
+      std::ceil(std::log2(count - (6 * count * count + 1) / (std::log(0.9) * 12))));
+  // PyTorch starts the range at the least signed integer, which its signed order cancels.
+  return {{.low = 0, .range = bits <= 32 ? UINT32_MAX : UINT64_MAX, .two_words = true}, bits};
 }
 
 Remainder torch_randint(const Request& request) {

@@ -1,19 +1,28 @@
 // PyTorch's ops on a GPU, and what it makes of their parameters. Each function refuses bad ones.
 #pragma once
 
+#include <cstdint>
 #include <variant>
 #include <vector>
 
 #include "impl/base/grid_spec.hpp"
+#include "impl/profiles/torch/versions.hpp"
 #include "rngcheck/profile.hpp"
 
 namespace rngcheck::detail {
 
-std::vector<OpInfo> torch_cuda_ops();
+std::vector<OpInfo> torch_cuda_ops(TorchVersion version);
 
-using TorchKernel = std::variant<GridTransform, GridDropout>;
+/// `randperm` sorts by the low bits of random keys.
+struct SortKeys {
+  Remainder keys;
+  int bits;
+};
 
-TorchKernel torch_kernel(const Request& request);
+using TorchKernel = std::variant<GridTransform, GridDropout, SortKeys>;
+
+TorchKernel torch_kernel(const Request& request, TorchVersion version);
+SortKeys torch_sort_keys(int64_t n);
 Masking torch_dropout_gradient(const Request& request);
 
 /// The rule and its limits are the same on a CPU.

@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -15,8 +16,11 @@
 
 #include "contracts/model/array.hpp"
 #include "contracts/subjects/like.hpp"
+#include "impl/api/operator_rules.hpp"
+#include "impl/profiles/op_definition.hpp"
 #include "rngcheck/cuda.hpp"
 #include "rngcheck/multiplex.hpp"
+#include "rngcheck/portable.hpp"
 #include "rngcheck/sequence_erase.hpp"
 #include "tools/python/bindings/arrays.hpp"
 #include "tools/python/bindings/fields.hpp"
@@ -68,7 +72,9 @@ nb::tuple generate(nb::handle call) {
   const Request request{field<std::string>(call, "op"),
                         parse_dtype(field<std::string>(call, "dtype")), element_count(shape),
                         setting.params};
-  const bool takes_input = profile.op(request.op, request.dtype).takes_input();
+  const OpInfo& op = profile.op(request.op, request.dtype);
+  detail::require_no_data(op);
+  detail::validate_shape(op, shape);
   const auto ordinal = field<std::optional<int>>(call, "ordinal");
   if (ordinal) cuda::require_device(*ordinal);
   if (ordinal && profile.needs_geometry && !setting.geometry)
@@ -82,12 +88,61 @@ nb::tuple generate(nb::handle call) {
   run_on(out.tensor.device, [&] {
     if (offset != 0) generator->seek(offset);
     Operands operands{.out = out.tensor};
-    if (takes_input) fill_with_ones(operands.input.emplace(out.tensor));
+    if (op.takes_input()) fill_with_ones(operands.input.emplace(out.tensor));
     generator->draw(request, operands);
   });
   return nb::make_tuple(to_python(out), profile.offset_multiple != 0
                                             ? std::optional(generator->offset())
                                             : std::nullopt);
+}
+
+Position position_of(nb::handle call) {
+  return {field<uint64_t>(call, "seed"), field<uint64_t>(call, "subsequence"),
+          field<uint64_t>(call, "offset")};
+}
+
+nb::tuple run_permutation(nb::handle call) {
+  const portable::Shard shard{field<int64_t>(call, "n"), field<int64_t>(call, "start")};
+  const auto stop = field<int64_t>(call, "stop");
+  if (shard.n >= 0 && (shard.first < 0 || shard.first > stop || stop > shard.n))
+    refuse("start and stop must be in order from 0 to ", shard.n, ", not ", shard.first, " and ",
+           stop);
+  const DType dtype = parse_dtype(field<std::string>(call, "dtype"));
+  const contracts::Shape shape = {shard.n < 0 ? 0 : stop - shard.first};
+  detail::validate_permutation(shape, dtype, shard);
+  const Position start = position_of(call);
+  const auto ordinal = field<std::optional<int>>(call, "ordinal");
+  const Owned out(dtype, shape, ordinal ? Device::cuda(*ordinal) : Device::cpu());
+  run_on(out.tensor.device, [&] { portable::permutation_shard(out.tensor, shard, start); });
+  return nb::make_tuple(to_python(out), advanced(start, portable::kPermutationWords).offset);
+}
+
+nb::tuple run_stochastic_round(nb::handle x, nb::handle call) {
+  const Borrowed input(x, "x");
+  const Position start = position_of(call);
+  const Owned out(parse_dtype(field<std::string>(call, "dtype")), input.tensor.extents(),
+                  input.tensor.device);
+  run_on(out.tensor.device, [&] { portable::stochastic_round(out.tensor, input.tensor, start); });
+  return nb::make_tuple(to_python(out), advanced(start, out.tensor.size()).offset);
+}
+
+/// The seeds and the offsets go to the device of the weights.
+nb::object run_categorical(nb::handle weights, nb::handle seeds, nb::handle offsets, bool logits) {
+  const Borrowed given(weights, "weights");
+  const Tensor& table = given.tensor;
+  const std::array numbers = {Borrowed(seeds, "seeds"), Borrowed(offsets, "offsets")};
+  std::vector<Owned> placed;
+  for (const Borrowed& each : numbers)
+    placed.emplace_back(each.tensor.dtype, each.tensor.extents(), table.device);
+  const Owned out(DType::i64, table.extents().first(std::max(table.rank - 1, 0)), table.device);
+  run_on(table.device, [&] {
+    for (size_t i = 0; i < numbers.size(); ++i) {
+      wait_for(numbers.at(i).tensor.device);
+      copy_elements(placed[i].tensor, numbers.at(i).tensor, nullptr);
+    }
+    portable::categorical({table, placed[0].tensor, placed[1].tensor, out.tensor, logits});
+  });
+  return to_python(out);
 }
 
 nb::object run_multiplex(const nb::list& inputs, nb::handle ids) {
@@ -143,6 +198,10 @@ nb::tuple run_sequence_erase(nb::handle values, const nb::list& lod, nb::handle 
 
 void bind_operators(nb::module_& module) {
   module.def("generate", generate);
+  module.def("permutation", run_permutation);
+  module.def("stochastic_round", run_stochastic_round, nb::arg("x").none(), nb::arg("call"));
+  module.def("categorical", run_categorical, nb::arg("weights").none(), nb::arg("seeds").none(),
+             nb::arg("offsets").none(), nb::arg("logits"));
   module.def("multiplex", run_multiplex, nb::arg("inputs"), nb::arg("ids").none());
   module.def("multiplex_grad", run_multiplex_grad, nb::arg("grad").none(), nb::arg("ids").none(),
              nb::arg("count"));

@@ -1,8 +1,10 @@
-// The operators that read an array: dropout, its gradient, and bernoulli with a p for each element.
+// The operators that read an array: dropout and its gradient, bernoulli with a p for each element,
+// and stochastic rounding.
 #include <cstdint>
 #include <optional>
 #include <type_traits>
 #include "impl/cuda/portable_kernel.cuh"
+#include "impl/shared/portable_rounding.hpp"
 
 namespace rngcheck::cuda {
 namespace portable {
@@ -112,6 +114,44 @@ struct ScaleKept {
   }
 };
 
+/// Both tensors are seen as their bits.
+template <DType kDType>
+struct RoundByWords {
+  static constexpr int kCount = kPackSize<uint16_t>;
+  using Input = uint32_t;
+
+  View<uint16_t> out;
+  View<uint32_t> input;
+
+  Access access() const { return std::min(out.access<kCount>(), input.access<kCount>()); }
+
+  __device__ void take_pack(int64_t index, const Pack<uint32_t, kCount>& words) const {
+    const Pack<uint32_t, kCount> values = input.pack<kCount>(index);
+    Pack<uint16_t, kCount> halves;
+#pragma unroll
+    for (int i = 0; i < kCount; ++i)
+      halves.at[i] = detail::rounded_by<kDType>(values.at[i], words.at[i]);
+    out.pack<kCount>(index) = halves;
+  }
+
+  template <Access kAccess>
+  __device__ Input load(int64_t index) const {
+    return input.element<kAccess>(index);
+  }
+
+  template <Access kAccess>
+  __device__ void take(int64_t index, Input value, uint32_t word) const {
+    out.element<kAccess>(index) = detail::rounded_by<kDType>(value, word);
+  }
+};
+
+template <DType kDType>
+void launch_rounding(const Tensor& out, const Tensor& input, const Origin& origin,
+                     const Execution& execution) {
+  launch(DrawWords<uint16_t>{}, RoundByWords<kDType>{View<uint16_t>(out), View<uint32_t>(input)},
+         out, origin, execution);
+}
+
 template <bool kForward>
 void launch_scaling(const Tensor& out, const std::optional<Tensor>& mask, const Tensor& input,
                     const detail::DropoutPlan& plan, const Origin& origin,
@@ -148,6 +188,13 @@ void portable_dropout(const Tensor& out, const std::optional<Tensor>& mask, cons
 void portable_dropout_backward(const Tensor& out, const Tensor& mask, const Tensor& gradient,
                                double scale, const Execution& execution) {
   portable::launch_scaling<false>(out, mask, gradient, {.scale = scale}, {}, execution);
+}
+
+void portable_stochastic_round(const Tensor& out, const Tensor& input, const Origin& origin,
+                               const Execution& execution) {
+  using portable::launch_rounding;
+  (out.dtype == DType::f16 ? launch_rounding<DType::f16>
+                           : launch_rounding<DType::bf16>)(out, input, origin, execution);
 }
 
 }  // namespace rngcheck::cuda
