@@ -15,7 +15,15 @@ if TYPE_CHECKING:
     from ._installation import get_cmake_dir, get_include
     from ._native import Unavailable, Unsupported
     from ._native import version as __version__
-    from ._operators import generate, multiplex, multiplex_grad, sequence_erase
+    from ._operators import (
+        categorical,
+        generate,
+        multiplex,
+        multiplex_grad,
+        permutation,
+        sequence_erase,
+        stochastic_round,
+    )
     from ._promises import Axis, Categorical
     from ._report import AuditFailed, Report, Result
     from ._tracing import Trace, trace
@@ -35,13 +43,16 @@ __all__ = [
     "Unsupported",
     "__version__",
     "audit",
+    "categorical",
     "explain",
     "generate",
     "get_cmake_dir",
     "get_include",
     "multiplex",
     "multiplex_grad",
+    "permutation",
     "sequence_erase",
+    "stochastic_round",
     "trace",
 ]
 
@@ -54,7 +65,15 @@ _HOMES = {
     "_explain": ["Explanation", "Match", "explain"],
     "_installation": ["get_cmake_dir", "get_include"],
     "_native": ["Unavailable", "Unsupported", "__version__"],
-    "_operators": ["generate", "multiplex", "multiplex_grad", "sequence_erase"],
+    "_operators": [
+        "categorical",
+        "generate",
+        "multiplex",
+        "multiplex_grad",
+        "permutation",
+        "sequence_erase",
+        "stochastic_round",
+    ],
     "_promises": ["Axis", "Categorical"],
     "_report": ["AuditFailed", "Report", "Result"],
     "_tracing": ["Trace", "trace"],

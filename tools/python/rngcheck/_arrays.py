@@ -100,7 +100,7 @@ class Array:
     """A result in the library's memory, which `np.from_dlpack` and its likes take without a copy.
 
     `dtype` is a name such as "bf16", and `device` is "cpu" or "cuda:N". `offset_after` is where
-    `generate` left the stream, if the profile has an offset.
+    the call left its stream, if that has one offset.
     """
 
     def __init__(self, held: Any, offset_after: int | None = None) -> None:

@@ -84,6 +84,7 @@ def audit(
         reference: a callable of the same form that must give the same bits.
         tolerance: an absolute bound and a number of ulps, whose sum the reference may be off by.
         like: a profile's op whose bits it must give, such as "torch-cuda:uniform".
+            PyTorch is modelled as installed, unless a version is named: "torch-cuda-2.11:uniform".
         params: that op's parameters, if `expect` does not give them.
         gpu: the GPU that the profile models; by default this machine's. Without `like`, PyTorch
             launches as on that GPU.

@@ -100,6 +100,79 @@ def generate(
     return Array(*_native.generate(call))
 
 
+@dataclass(frozen=True)
+class _PortableCall:
+    dtype: str
+    seed: int
+    offset: int
+    subsequence: int
+
+
+@dataclass(frozen=True)
+class _Shard(_PortableCall):
+    n: int
+    start: int
+    stop: int
+    ordinal: int | None
+
+
+def permutation(
+    n: int,
+    *,
+    seed: int,
+    offset: int = 0,
+    subsequence: int = 0,
+    start: int = 0,
+    stop: int | None = None,
+    dtype: Any = "i64",
+    device: str = "cpu",
+) -> Array:
+    """Elements `start` to `stop` of `portable`'s permutation of `n`, which may be up to 2**40.
+
+    Only those are computed, so each rank can take its own shard. The offset moves on by 4.
+    """
+    bounds = (whole(n), whole(start), whole(n if stop is None else stop))
+    call = _Shard(_dtype_name(dtype), seed, whole(offset), subsequence, *bounds, _ordinal(device))
+    return Array(*_native.permutation(call))
+
+
+def stochastic_round(
+    x: Any, dtype: Any, *, seed: int, offset: int = 0, subsequence: int = 0
+) -> Array:
+    """The f32 array `x` in "bf16" or "f16", rounded up or down so that its mean is `x`.
+
+    The result is on the device of `x`. Its `offset_after` is the offset for the next call.
+    """
+    call = _PortableCall(_dtype_name(dtype), seed, whole(offset), subsequence)
+    return Array(*_native.stochastic_round(exported(x), call))
+
+
+def _row_numbers(given: Any, name: str) -> Any:
+    """Python's integers as u64, since NumPy would make floats of a list with large ones."""
+    if hasattr(given, "dtype"):
+        return exported(given)
+    items = np.array(given, dtype=object)
+    try:
+        numbers = [operator.index(item) for item in items.flat]
+    except TypeError:
+        raise TypeError(f"{name} must be integers, one for each row, not {given!r:.60}") from None
+    for number in numbers:
+        if not -(2**63) <= number < 2**64:
+            raise ValueError(f"{name} must fit 64 bits, but one is {number}")
+    return np.array([number % 2**64 for number in numbers], np.uint64).reshape(items.shape)
+
+
+def categorical(weights: Any, *, seeds: Any, offsets: Any, logits: bool = False) -> Array:
+    """An i64 class for each row of `weights`, from that row's weights, seed and offset alone.
+
+    `weights` is f32, f16 or bf16, with the classes along its last axis, and need not sum to 1. With
+    `logits` it holds their logarithms. `seeds` and `offsets` have an integer for each row. Rows
+    that are to be independent must differ in one of them.
+    """
+    numbers = (_row_numbers(seeds, "seeds"), _row_numbers(offsets, "offsets"))
+    return Array(_native.categorical(exported(weights), *numbers, bool(logits)))
+
+
 def _integers(given: Any) -> Any:
     """A list of integers as an array, and anything else as it is."""
     if not isinstance(given, Sequence):

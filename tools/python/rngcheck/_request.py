@@ -4,11 +4,13 @@ import contextlib
 import dataclasses
 import functools
 import os
+import re
 import shlex
 import sys
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from importlib import metadata
 from typing import Any
 
 from . import _native, _progress
@@ -29,6 +31,7 @@ Arguments = Mapping[str, Any]
 _PROMISES = [field.name for field in dataclasses.fields(Promises)]
 _ONLY_FOR_CALLABLES = ["rng", *(name for name in _PROMISES if name != "expect")]
 _ONLY_FOR_FILES = ["compiler_flags", "timeout", "device"]
+_TORCH_PROFILE = re.compile(r"((?:py)?torch[-_ ]?(?:cpu|cuda|gpu)):(.*)", re.IGNORECASE)
 
 # Two audits at once would reseed each other's generator.
 _ONE_AT_A_TIME = threading.RLock()
@@ -53,6 +56,18 @@ def _flags(given: str | Iterable[str | os.PathLike[str]]) -> list[str]:
     return shlex.split(given) if isinstance(given, str) else [os.fspath(flag) for flag in given]
 
 
+def _for_installed_torch(like: Any) -> Any:
+    """Puts the version of PyTorch into a name of its profiles that has none."""
+    match = isinstance(like, str) and _TORCH_PROFILE.fullmatch(like)
+    if not match:
+        return like
+    try:
+        version = getattr(sys.modules.get("torch"), "__version__", "") or metadata.version("torch")
+    except metadata.PackageNotFoundError:
+        return like
+    return f"{match[1]}-{version}:{match[2]}"
+
+
 def _options(arguments: Arguments) -> dict[str, Any]:
     lists = ("contracts", "require", "subjects")
     options = {**arguments, **{name: words(arguments[name]) for name in lists}}
@@ -72,6 +87,7 @@ def _options(arguments: Arguments) -> dict[str, Any]:
         "compiler_flags": _flags(arguments["compiler_flags"]),
         "params": param_texts(arguments["params"] or {}),
         "gpu": gpu_text(arguments["gpu"]),
+        "like": _for_installed_torch(arguments["like"]),
     }
 
 

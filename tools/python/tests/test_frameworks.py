@@ -72,7 +72,8 @@ def test_dropout2d_passes_with_its_shared_axes(torch):
 
 
 def test_bf16_crosses_both_ways_without_a_copy(torch):
-    array = rngcheck.generate("torch-cpu", "uniform", 100, dtype="bf16", seed=1)
+    profile = "torch-cpu" if torch.__version__ < "2.12" else "torch-cpu-2.16"
+    array = rngcheck.generate(profile, "uniform", 100, dtype="bf16", seed=1)
     tensor = torch.from_dlpack(array)
     assert tensor.data_ptr() == torch.from_dlpack(array).data_ptr()
     torch.manual_seed(1)
