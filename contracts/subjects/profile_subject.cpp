@@ -94,11 +94,13 @@ class ProfileSubject final : public Subject {
   void make_inputs(const Trial& trial, std::span<Array> inputs) const override {
     Subject::make_inputs(trial, inputs);
     if (!rounds()) return;
-    const Array usual = inputs.front();
-    fill_for_rounding(inputs.front(), op_.dtype);
-    if (trial.inputs != Inputs::edges) return;
-    for (int64_t i = 0, size = usual.size(); i < size; i += 2)
-      inputs.front().set_bits(i, i % 4 == 0 ? usual.bits(i) : mix(i) >> 32);
+    Array& input = inputs.front();
+    Array varied(input.operand);
+    fill_for_rounding(varied, op_.dtype);
+    // With edges, a quarter stay as they are and a quarter are any bits at all.
+    for (int64_t i = 0; trial.inputs == Inputs::edges && i < input.size(); i += 2)
+      varied.set_bits(i, i % 4 == 0 ? input.bits(i) : mix(i) >> 32);
+    input = std::move(varied);
   }
 
   std::unique_ptr<State> make_state(const Setting& setting) const override {

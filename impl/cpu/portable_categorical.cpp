@@ -1,6 +1,7 @@
 // First the groups of all rows are summed, and then each row reads the one group that it draws.
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>

@@ -75,7 +75,8 @@ std::vector<float> checked_row(const Lottery& lottery, int64_t row) {
   std::vector<float> values;
   for (int64_t index = 0; index < lottery.classes(); ++index) {
     const float value = values.emplace_back(load(lottery.weights, row * lottery.classes() + index));
-    if (!(value >= nothing && value < INFINITY)) lottery.refuse_class(row, index, value);
+    if (std::isnan(value) || value < nothing || value == INFINITY)
+      lottery.refuse_class(row, index, value);
   }
   if (std::ranges::max(values) == nothing) lottery.refuse_empty_row(row);
   return values;

@@ -132,6 +132,7 @@ nb::object run_categorical(nb::handle weights, nb::handle seeds, nb::handle offs
   const Tensor& table = given.tensor;
   const std::array numbers = {Borrowed(seeds, "seeds"), Borrowed(offsets, "offsets")};
   std::vector<Owned> placed;
+  placed.reserve(numbers.size());
   for (const Borrowed& each : numbers)
     placed.emplace_back(each.tensor.dtype, each.tensor.extents(), table.device);
   const Owned out(DType::i64, table.extents().first(std::max(table.rank - 1, 0)), table.device);

@@ -52,17 +52,24 @@ def round_to_f16(value, word):
     return math.copysign(magnitude if magnitude < 65536 else math.inf, value)
 
 
-def categorical(weights, seed, offset):
+def categorical(row, seed, offset, logits):
+    """With the C library's exp, whose last bits change about one draw in a million."""
+
     def top(values):
-        return Fraction(2) ** (math.frexp(max(*values, 2.0**-126))[1] - 1)
+        return max(values) if logits else 2.0 ** (math.frexp(max(*values, 2.0**-126))[1] - 1)
+
+    def ratio(value, to):
+        return math.exp(value - to) if logits else value / to
 
     def pick(tickets, x):
         return bisect.bisect(list(itertools.accumulate(tickets)), x * sum(tickets) >> 64)
 
-    groups = [weights[first : first + 1024] for first in range(0, len(weights), 1024)]
-    tops = [top(group) for group in groups]
-    own = [[Fraction(w) * 2**43 // t for w in group] for group, t in zip(groups, tops, strict=True)]
-    shares = [int(float(sum(each)) * (t / max(tops))) for each, t in zip(own, tops, strict=True)]
+    groups = [row[first : first + 1024] for first in range(0, len(row), 1024)]
+    own, shares, unit = [], [], 2**42 if logits else 2**43
+    for group in groups:
+        scale = top(group)
+        own.append([int(unit * ratio(value, scale)) for value in group])
+        shares.append(int(float(sum(own[-1])) * ratio(scale, top(row))))
     x0, x1 = numbers(2, "<u8", seed, offset % 4 << 62, offset - offset % 4)
     group = pick(shares, x0)
     return 1024 * group + pick(own[group], x1)

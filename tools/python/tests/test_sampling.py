@@ -41,12 +41,15 @@ def test_rounding_is_as_the_page_says():
     assert (out.shape, out.offset_after) == (x.shape, 12 + 2052)
 
 
-def test_categorical_is_as_the_page_says():
+@pytest.mark.parametrize("logits", [False, True])
+def test_categorical_is_as_the_page_says(logits):
     rng = np.random.default_rng(0)
-    weights = (rng.random((12, 3000)) ** 9 * 10.0 ** rng.integers(-40, 38, (12, 1))).astype("f4")
+    weights = rng.random((12, 3000)) ** 9 * 10.0 ** rng.integers(-40, 38, (12, 1))
+    rows = np.float32(np.log(weights) if logits else weights)
     seeds, offsets = [2**64 - 1, *range(11)], [*range(11), 2**63 + 3]
-    expected = list(map(sampling_spec.categorical, weights.tolist(), seeds, offsets))
-    assert listed(rngcheck.categorical(weights, seeds=seeds, offsets=offsets)) == expected
+    expected = list(map(sampling_spec.categorical, rows.tolist(), seeds, offsets, [logits] * 12))
+    drawn = rngcheck.categorical(rows, seeds=seeds, offsets=offsets, logits=logits)
+    assert listed(drawn) == expected
 
 
 def test_categorical_takes_rows_and_numbers_as_people_have_them(torch):
