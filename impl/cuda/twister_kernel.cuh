@@ -11,8 +11,8 @@
 
 #include "impl/cuda/elements.cuh"
 #include "impl/cuda/status.hpp"
+#include "impl/cuda/tensor_view.cuh"
 #include "impl/cuda/twister.hpp"
-#include "impl/shared/strides.hpp"
 
 namespace rngcheck::cuda::twister {
 
@@ -71,18 +71,6 @@ struct Round {
   int64_t left;
 
   __device__ bool has(int64_t ahead) const { return ahead < left && first + ahead >= 0; }
-};
-
-template <class Element>
-struct Output {
-  Element* data = nullptr;
-  detail::Strides strides;
-
-  Output() = default;
-  explicit Output(const Tensor& tensor)
-      : data(static_cast<Element*>(tensor.data)), strides(tensor) {}
-
-  __device__ Element& operator[](int64_t index) const { return data[strides.position(index)]; }
 };
 
 /// All threads call `step(words, round)`, which returns how many elements the round made.
@@ -144,7 +132,7 @@ void launch(std::span<const TwisterShare<typename Step::Word>> shares, const Ste
 template <class Rule, class Element = std::invoke_result_t<Rule, const typename Rule::Word*>>
 struct OneEach : Takes<typename Rule::Word, Rule::kWords> {
   Rule rule;
-  Output<Element> out;
+  TensorView<Element> out;
 
   __device__ int operator()(const typename Rule::Word* words, Round round) const {
     // Past the end too, as a rule may need the words of a neighbour.

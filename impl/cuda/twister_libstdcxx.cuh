@@ -27,7 +27,7 @@ __device__ Real canonical(const Word* words) {
 /// first `kKept` of a point's two normals are given out.
 template <class Element, class Real, class Word, int kKept>
 struct PolarNormal : Takes<Word, 2 * kUnitWords<Real, Word>> {
-  Output<Element> out;
+  TensorView<Element> out;
   float mean;
   float std;
 

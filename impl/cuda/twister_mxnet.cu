@@ -28,7 +28,7 @@ void fill(std::span<const TwisterShare<uint32_t>> shares, const detail::MxnetDra
     return fill_by<kPoolBatch>(shares, Uniform<Element, Real>{{}, draw.shift, draw.scale}, out,
                                execution);
   const PolarNormal<Element, Real, uint32_t, 1> normal{
-      {}, Output<Element>(out), draw.shift, draw.scale};
+      {}, TensorView<Element>(out), draw.shift, draw.scale};
   launch<kPoolBatch>(shares, normal, out.device, execution);
 }
 

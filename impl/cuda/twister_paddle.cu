@@ -92,7 +92,8 @@ struct Filler {
   void operator()(detail::PaddleNormal law) const {
     visit_float(out.dtype, [&]<class Element>(Element) {
       using Normal = PolarNormal<Element, Working<Element>, uint64_t, 2>;
-      launch<1>(share, Normal{{}, Output<Element>(out), law.mean, law.std}, out.device, execution);
+      launch<1>(share, Normal{{}, TensorView<Element>(out), law.mean, law.std}, out.device,
+                execution);
     });
   }
 
@@ -113,14 +114,14 @@ struct Scaling {
 
   detail::PaddleDropout rule;
   Element invalid;
-  Output<Element> out;
-  Output<Element> input;
-  Output<uint8_t> mask;
+  TensorView<Element> out;
+  TensorView<Element> input;
+  TensorView<uint8_t> mask;
 
   Scaling(detail::PaddleDropout dropout, uint64_t invalid_bits, const Operands& operands)
       : rule(dropout), out(operands.out), input(*operands.input) {
     std::memcpy(static_cast<void*>(&invalid), &invalid_bits, sizeof invalid);
-    if (operands.mask) mask = Output<uint8_t>(*operands.mask);
+    if (operands.mask) mask = TensorView<uint8_t>(*operands.mask);
   }
 
   /// A CPU passes a NaN on with its payload, where a GPU's f32 arithmetic does not.

@@ -150,7 +150,7 @@ template <class Element, int kWords>
 struct Swaps : Takes<uint32_t, kWords> {
   static constexpr bool kInsideOut = kWords == 2;
 
-  Output<Element> out;
+  TensorView<Element> out;
   int64_t n;
 
   __device__ int operator()(const uint32_t* words, Round round) const {
@@ -215,7 +215,7 @@ struct Filler {
       const auto run = [&](const auto& swaps) {
         launch<1>(std::span(&share, 1), swaps, out.device, execution);
       };
-      const Output<Element> output(out);
+      const TensorView<Element> output(out);
       share.count < detail::TorchSwaps::kLeastInsideOut
           ? run(Swaps<Element, 1>{{}, output, share.count})
           : run(Swaps<Element, 2>{{}, output, share.count});

@@ -108,6 +108,12 @@ Request ProfileGenerator::completed(const Request& request) const {
 }
 
 std::string Profile::op_named(std::string_view typed) const {
+  // `list` shows it beside the profile's ops.
+  if (name == "portable" && detail::means(typed, "categorical")) {
+    refuse(
+        "categorical takes weights, and a seed for each row; call rngcheck.categorical in Python, "
+        "or portable::categorical in C++");
+  }
   std::vector<std::string> names;
   for (const OpInfo& info : ops) {
     if (std::ranges::count(names, info.name) == 0) names.push_back(info.name);

@@ -135,6 +135,7 @@ TEST(Dump, BadInputIsRefusedAndLeavesTheFileAlone) {
       {dump("randperm", "2**31", {"--profile", "torch-cuda", "--gpu", "h100"}),
        "at most 1342177280"},
       {dump("stochastic-round", "1"), "rngcheck.stochastic_round"},
+      {dump("categorical", "1"), "rngcheck.categorical"},
       {dump("exponential", "1", {"--profile", "jax"}), "bits, uniform"},
       {dump("uniform", "1", {"--profile", "torch-cuda", "--sm-count", "8"}),
        "--threads-per-sm is missing"},

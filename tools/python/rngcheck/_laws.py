@@ -41,7 +41,7 @@ def _is_from_torch(law: object) -> bool:
     return torch is not None and isinstance(law, torch.distributions.Distribution)
 
 
-def _in_f64(value: Any) -> Any:
+def _in_f64(value: Any, twins: dict[int, Any]) -> Any:
     """A copy of a PyTorch distribution that works on the host, in f64, and refuses no value."""
     torch = sys.modules["torch"]
     if isinstance(value, torch.Tensor):
@@ -49,11 +49,13 @@ def _in_f64(value: Any) -> Any:
     if isinstance(value, weakref.ref):  # A transform's inverse, which it makes again.
         return None
     if isinstance(value, list):
-        return [_in_f64(each) for each in value]
+        return [_in_f64(each, twins) for each in value]
     if not isinstance(value, torch.distributions.Distribution | torch.distributions.Transform):
         return value
-    twin = object.__new__(type(value))
-    twin.__dict__ = {name: _in_f64(each) for name, each in vars(value).items()}
+    if id(value) in twins:  # A transform and its inverse may hold each other.
+        return twins[id(value)]
+    twin = twins[id(value)] = object.__new__(type(value))
+    twin.__dict__ = {name: _in_f64(each, twins) for name, each in vars(value).items()}
     twin._validate_args = False
     return twin
 
@@ -94,7 +96,7 @@ def _of_torch(given: Any) -> _Function:
             f"expect takes a univariate distribution, and {name} draws {tuple(given.event_shape)} "
             "at once; leave it out, and declare related_axes="
         )
-    law = _in_f64(given)
+    law = _in_f64(given, {})
     for kind, make in _IN_SCIPY.items():
         if isinstance(law, getattr(torch.distributions, kind)):
             return _of_scipy(make(importlib.import_module("scipy.stats"), law), name)

@@ -31,7 +31,7 @@ Arguments = Mapping[str, Any]
 _PROMISES = [field.name for field in dataclasses.fields(Promises)]
 _ONLY_FOR_CALLABLES = ["rng", *(name for name in _PROMISES if name != "expect")]
 _ONLY_FOR_FILES = ["compiler_flags", "timeout", "device"]
-_TORCH_PROFILE = re.compile(r"((?:py)?torch[-_ ]?(?:cpu|cuda|gpu)):(.*)", re.IGNORECASE)
+_TORCH_PROFILE = re.compile(r"((?:py)?torch[-_ ]?(?:cpu|cuda|gpu)):([^:]*)", re.IGNORECASE)
 
 # Two audits at once would reseed each other's generator.
 _ONE_AT_A_TIME = threading.RLock()

@@ -202,3 +202,9 @@ def test_a_bad_distribution_is_refused_by_name(stats, torch):
     ]:
         with pytest.raises((ValueError, TypeError), match=message):
             audit(rng.random, rng=rng, expect=law, shapes=Axis(multiple=8))
+
+
+def test_a_distribution_whose_parts_hold_each_other_is_taken(torch):
+    law = torch.distributions.Gumbel(torch.tensor(1.0), 2.0)
+    law.transforms[0].partner, law.transforms[1].partner = law.transforms[1], law.transforms[0]
+    assert failed(lambda n: law.sample((n,)), law, rng="torch") == set()
