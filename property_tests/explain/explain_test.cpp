@@ -99,7 +99,7 @@ TEST(Explain, NamesALaterPyTorchOnlyWhereItDrawsOtherwise) {
   EXPECT_EQ(both.matches[0].origin.profile->name, "torch-cpu");
 }
 
-TEST(Explain, FindsPermutationsAndTheGpuThatTheyShow) {
+TEST(Explain, FindsPermutationsAndTheGeometryThatTheyShow) {
   for (const char* profile : {"torch-cpu", "torch-cuda", "portable"}) {
     for (const int64_t n : {13, 100, 2000, 30'084})
       expect_found(call(profile, {"permutation", n == 100 ? DType::i32 : DType::i64, n}, 244));

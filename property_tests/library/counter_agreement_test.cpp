@@ -146,6 +146,8 @@ void expect_agreement(const Profile& profile, const OpInfo& op, const Params& pa
     const uint64_t shift = number % 2 == 0 ? 0 : number / 2 % 4 * profile.offset_multiple;
     const uint64_t offset = (uint64_t{1} << 34) - 4 + shift;
     const int64_t n = scenario.n == 0 ? element_count(scenario.out.shape) : scenario.n;
+    // A part of a permutation costs as much as the whole.
+    if (op.name == "permutation" && n > 1 << 22) continue;
     const uint64_t seed = 0xC0FFEE1234567890 + number++;
     const auto outcome = [&](Backend backend) {
       return run(*generator_at(profile.name, scenario.gpu, seed, offset),
@@ -163,7 +165,7 @@ TEST(CounterProfilesGpu, CudaAgreesWithTheReference) {
   RNGCHECK_NEEDS_GPU();
   // While this lives, the driver keeps the pages that the small buffers come from.
   const Buffer resident(Backend::cuda, DType::u8, 1);
-  for (const char* name : {"torch-cuda", "paddle-cuda", "triton", "jax"}) {
+  for (const char* name : {"torch-cuda", "torch-cuda-2.16", "paddle-cuda", "triton", "jax"}) {
     const Profile& profile = find_profile(name);
     for (const OpInfo& op : profile.ops) {
       int number = 0;

@@ -6,10 +6,11 @@
 #include <utility>
 #include <vector>
 
+#include "impl/cuda/scatter.hpp"
 #include "impl/profiles/common/counter_calls.hpp"
 #include "impl/reference/elements.hpp"
+#include "rngcheck/config.hpp"
 #include "rngcheck/cuda.hpp"
-#include "rngcheck/text.hpp"
 
 namespace rngcheck::detail {
 namespace {
@@ -20,12 +21,10 @@ class Whole {
 
   void write(int64_t first, const Tensor& part, const Execution& execution) {
     if (part.size() == n_ && part.rank == 1) return writer_(part, execution);
-    if (part.device.is_cuda() && !part.is_dense())
-      refuse("on a GPU, a part of this op's output must be dense");
     if (kept_.data == nullptr || kept_.device != part.device) keep(part, execution);
-    if (part.device.is_cuda()) {
-      return cuda::copy(part.data, reference::address_of(kept_, first),
-                        part.size() * size_of(part.dtype), execution.stream);
+    if constexpr (kHasCuda) {
+      if (part.device.is_cuda())
+        return cuda::scatter(reference::address_of(kept_, first), part, execution);
     }
     for (int64_t i = 0, count = part.size(); i < count; ++i)
       reference::store_bits(part, i, reference::load_bits(kept_, first + i));
