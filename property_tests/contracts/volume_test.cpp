@@ -28,7 +28,8 @@ TEST(VolumeOnGpu, SoundF32CodePassesOnBillionsOfValues) {
   int tried = 0;
   for (const auto& subject : builtin_subjects()) {
     const std::string& name = subject->info.name;
-    if (!name.ends_with(":f32") ||
+    // A categorical's dtype is that of its weights, and its output is no f32.
+    if (!name.ends_with(":f32") || subject->info.per_row ||
         !(name.starts_with("portable:") || name == "curand-philox:normal:f32"))
       continue;
     for (const char* contract : {"range", "distribution"}) {
