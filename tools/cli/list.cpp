@@ -43,7 +43,7 @@ int run(const Arguments& arguments) {
   }
   if (arguments.positional.empty()) {
     text += "\nProfiles:\n";
-    for (const Profile& profile : profiles()) text += row(profile.name, 15, profile.summary);
+    for (const Profile& profile : profiles()) text += row(profile.name, 17, profile.summary);
     const auto no_gpu = cuda::why_unavailable();
     text += cat("\nBack ends:\n", row("reference", 15, "plain scalar code"),
                 row("cpu", 15, "SIMD and threads"),
