@@ -178,8 +178,8 @@ struct Filler {
 
   void fill(const auto& rule) const { fill_by<1>(std::span(&share, 1), rule, out, execution); }
 
-  template <template <class, class> class Rule>
-  void fill_floats(const auto& setting) const {
+  template <template <class, class> class Rule, class Setting>
+  void fill_floats(const Setting& setting) const {
     visit_float(out.dtype, [&]<class Element>(Element) {
       if (setting.is_corrected) return fill(Rule<Element, Working<Element>>{{}, setting});
       fill(Rule<Element, Element>{{}, setting});
