@@ -89,7 +89,7 @@ std::optional<Failure> check_split(Context& context, Trial whole) {
   Rig first(context.target, head);
   Rig second(context.target, tail);
   // An input that is made for the call's size has to be cut too.
-  const Rig uncut(context.target, whole);
+  Rig uncut(context.target, whole);
   for (size_t i = 0; i < uncut.inputs().size(); ++i) {
     const Array& input = uncut.inputs()[i];
     const int64_t cut = first.inputs()[i].size();
@@ -100,8 +100,9 @@ std::optional<Failure> check_split(Context& context, Trial whole) {
   const auto state = first.start();
   first.run(*state);
   second.run(*state);
-  const Outcome expected = evaluate(context.target, whole);
-  std::vector<Array> joined = expected.outputs;
+  uncut.run(*uncut.start());
+  const std::vector<Array> expected = uncut.outputs();
+  std::vector<Array> joined = expected;
   for (size_t i = 0; i < joined.size(); ++i) {
     Bytes bytes = first.output(i).bytes;
     const Bytes& rest = second.output(i).bytes;
@@ -110,7 +111,7 @@ std::optional<Failure> check_split(Context& context, Trial whole) {
     if (bytes.size() == joined[i].bytes.size()) joined[i].bytes = std::move(bytes);
   }
   context.notes.insert(kSplitting);
-  const auto difference = first_difference(expected.outputs, joined);
+  const auto difference = first_difference(expected, joined);
   if (!difference) return std::nullopt;
   require_repeatable(context, whole);
   return failure_from(

@@ -19,17 +19,6 @@ using detail::Lottery;
 
 static_assert(kClassesPerGroup <= kChunkSize);
 
-/// Calls `work` on ranges of [0, n), where each item is as much work as `cost` elements.
-template <class Work>
-void share_items(int64_t n, int64_t cost, int workers, Work work) {
-  const int64_t each = std::max<int64_t>(kShareSize / cost, 1);
-  if (workers == 1 || n < 2 * each) return work(0, n);
-  for_each_chunk(n, each, std::min(workers, kMostThreads), [&](int64_t begin, int64_t end) {
-    const detail::DefaultFloatEnvironment environment;
-    work(begin, end);
-  });
-}
-
 class Groups {
  public:
   explicit Groups(const Lottery& lottery) : view_(lottery.weights), classes_(lottery.classes()) {}
@@ -94,9 +83,9 @@ void draw_on(const Lottery& lottery, std::span<int64_t> drawn, int workers) {
   const int64_t per_row = (lottery.classes() - 1) / kClassesPerGroup + 1;
   const int64_t cost = std::min(lottery.classes(), kClassesPerGroup);
   std::vector<GroupSum> sums(lottery.rows() * per_row);
-  share_items(std::ssize(sums), cost, workers, [&](int64_t begin, int64_t end) {
+  share_out(std::ssize(sums), cost, workers, [&](Share share) {
     Groups groups(lottery);
-    for (int64_t i = begin; i < end; ++i) {
+    for (int64_t i = share.begin; i < share.end; ++i) {
       const std::span<const float> values = groups.read(i / per_row, i % per_row);
       sums[i] = sum_group(lottery.logits, values.data(), values.size());
     }
@@ -107,9 +96,9 @@ void draw_on(const Lottery& lottery, std::span<int64_t> drawn, int workers) {
 
   const detail::RowNumbers seeds(lottery.seeds);
   const detail::RowNumbers offsets(lottery.offsets);
-  share_items(lottery.rows(), cost + per_row, workers, [&](int64_t begin, int64_t end) {
+  share_out(lottery.rows(), cost + per_row, workers, [&](Share share) {
     Groups groups(lottery);
-    for (int64_t row = begin; row < end; ++row) {
+    for (int64_t row = share.begin; row < share.end; ++row) {
       drawn[row] = draw_class<Scale>(groups, row, sums_of(row),
                                      detail::row_position(seeds[row], offsets[row]));
     }
